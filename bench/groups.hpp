@@ -1,0 +1,30 @@
+// The benchmark's groups of cases. Each reports a case as soon as it has it.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+
+#include "results.hpp"
+
+namespace braid::bench {
+
+inline constexpr std::size_t mebibyte = std::size_t{1} << 20U;
+inline constexpr std::size_t gibibyte = std::size_t{1} << 30U;
+
+struct Context {
+  std::function<void(Case)> report;
+  std::size_t largest_bytes = 16 * gibibyte;
+  /// braid's source tree, for the files that are compiled.
+  std::string source = ".";
+};
+
+/// Means something only if it comes first in the process.
+void first_call(const Context& context);
+void pinned_memory(const Context& context);
+void ordinary_memory(const Context& context);
+void sizes(const Context& context);
+void chain(const Context& context);
+void compile_time(const Context& context);
+
+}  // namespace braid::bench

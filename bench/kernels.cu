@@ -1,0 +1,44 @@
+#include <stdexcept>
+
+#include "kernels.hpp"
+
+namespace braid::bench {
+namespace {
+
+constexpr unsigned block = 256;
+
+unsigned blocks_for(std::size_t size) { return static_cast<unsigned>((size + block - 1) / block); }
+
+__global__ void churn(const float* x, float* y, std::size_t size, int rounds) {
+  const std::size_t i = (std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x;
+  if (i < size) y[i] = churned(x[i], rounds);
+}
+
+__global__ void link(const int* x, int* y) {
+  const unsigned i = (blockIdx.x * blockDim.x) + threadIdx.x;
+  y[i] = x[i] + 1;
+}
+
+}  // namespace
+
+void check(int cuda_status) {
+  if (cuda_status != cudaSuccess) throw std::runtime_error{cudaGetErrorString(static_cast<cudaError_t>(cuda_status))};
+}
+
+void churn_by_hand(NativeStream stream, const float* x, float* y, std::size_t size, int rounds) {
+  churn<<<blocks_for(size), block, 0, stream>>>(x, y, size, rounds);
+  check(cudaGetLastError());
+}
+
+PipelineReport churn_with_braid(Span<const float> x, Span<float> y, int rounds, const PipelineOptions& options) {
+  static const Device gpu = Device::gpu();
+  return Pipeline{gpu, options}.run(in(x), out(y), [&](Chunk& chunk, Span<const float> from, Span<float> to) {
+    chunk.flow().launch(churn, {blocks_for(to.size()), block}, in(from), out(to), to.size(), rounds);
+  });
+}
+
+void link_by_hand(NativeStream stream, const int* x, int* y) { link<<<link_size / block, block, 0, stream>>>(x, y); }
+
+void link_with_braid(Flow& flow, Span<const int> x, Span<int> y) { flow.launch(link, {link_size / block, block}, in(x), out(y)); }
+
+}  // namespace braid::bench

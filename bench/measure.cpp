@@ -1,0 +1,53 @@
+#include "measure.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <numeric>
+#include <optional>
+#include <random>
+
+namespace braid::bench {
+
+double seconds_of(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+}
+
+std::vector<Measurement> measure(const std::vector<Variant>& variants, const Protocol& protocol) {
+  for (const Variant& variant : variants) {
+    const bool checked = variant.has_result && protocol.is_right;
+    if (checked) protocol.reset();
+    variant.run();
+    if (checked && !protocol.is_right()) throw WrongResult{variant.name + " gave a wrong result"};
+  }
+
+  // The order changes, so that no variant always inherits the same one's caches and clocks.
+  std::vector<std::size_t> order(variants.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::mt19937 random{1};
+  std::vector<std::vector<double>> samples(variants.size());
+  for (int run = 0; run < protocol.runs; ++run) {
+    std::ranges::shuffle(order, random);
+    for (const std::size_t i : order) samples[i].push_back(seconds_of(variants[i].run) * protocol.scale);
+  }
+
+  std::vector<Measurement> measurements;
+  for (std::size_t i = 0; i < variants.size(); ++i) {
+    std::vector<double>& times = samples[i];
+    std::ranges::sort(times);
+    measurements.push_back({variants[i].name, times[times.size() / 2], times.front(), times.back(), protocol.runs});
+  }
+  return measurements;
+}
+
+double best(const std::vector<Measurement>& measurements, const std::string& prefix) {
+  std::optional<double> least;
+  for (const Measurement& each : measurements) {
+    if (each.name.starts_with(prefix)) least = std::min(each.median, least.value_or(each.median));
+  }
+  if (!least) throw std::logic_error{"no measurement is called " + prefix};
+  return *least;
+}
+
+}  // namespace braid::bench

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "results.hpp"
+
+namespace braid::bench {
+
+class WrongResult : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Variant {
+  std::string name;
+  /// Returns with all its work finished.
+  std::function<void()> run;
+  /// False for a bound, which does only part of the job.
+  bool has_result = true;
+};
+
+struct Protocol {
+  int runs = 1;
+  /// Seconds are multiplied by this to give the case's unit.
+  double scale = 1;
+  /// Called around each variant's warm-up run: spoils the output, and says whether it is right.
+  std::function<void()> reset = nullptr;
+  std::function<bool()> is_right = nullptr;
+};
+
+double seconds_of(const std::function<void()>& work);
+
+/// Warms each variant up and checks its result, then times them in turn, so that drift in the
+/// machine falls on all alike. Throws `WrongResult`.
+std::vector<Measurement> measure(const std::vector<Variant>& variants, const Protocol& protocol);
+
+/// The least median among the measurements whose names start with `prefix`.
+double best(const std::vector<Measurement>& measurements, const std::string& prefix);
+
+}  // namespace braid::bench

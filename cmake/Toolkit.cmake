@@ -1,0 +1,53 @@
+# Finds the CUDA toolkit, checks that it works with this compiler, and picks the architectures.
+# Sets BRAID_HAS_CUDA.
+
+set(BRAID_HAS_CUDA OFF)
+if(NOT BRAID_CUDA)
+  message(STATUS "braid: building for the host device only")
+  return()
+endif()
+
+if(CMAKE_CUDA_COMPILER)
+  set(BRAID_NVCC ${CMAKE_CUDA_COMPILER})
+elseif(DEFINED ENV{CUDACXX})
+  set(BRAID_NVCC $ENV{CUDACXX})
+else()
+  find_program(BRAID_NVCC nvcc HINTS ENV CUDA_PATH ENV CUDA_HOME PATH_SUFFIXES bin PATHS /usr/local/cuda)
+endif()
+if(NOT BRAID_NVCC)
+  if(NOT BRAID_CUDA STREQUAL "AUTO")
+    message(FATAL_ERROR "BRAID_CUDA is on, but nvcc was not found. Put it on the PATH, or set CUDACXX.")
+  endif()
+  message(STATUS "braid: nvcc was not found, so building for the host device only")
+  return()
+endif()
+
+if(NOT CMAKE_CUDA_HOST_COMPILER)
+  set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
+  if(DEFINED ENV{CUDAHOSTCXX})
+    set(CMAKE_CUDA_HOST_COMPILER $ENV{CUDAHOSTCXX})
+  endif()
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/CheckToolkit.cmake)
+if(NOT BRAID_CHECKED_TOOLKIT STREQUAL "${BRAID_NVCC} ${CMAKE_CUDA_HOST_COMPILER}")
+  braid_check_toolkit(${BRAID_NVCC} ${CMAKE_CUDA_HOST_COMPILER} ${PROJECT_BINARY_DIR}/toolkit-check)
+  set(BRAID_CHECKED_TOOLKIT "${BRAID_NVCC} ${CMAKE_CUDA_HOST_COMPILER}" CACHE INTERNAL "")
+endif()
+
+if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE braid_local_gpus RESULT_VARIABLE braid_query_failed ERROR_QUIET)
+  execute_process(COMMAND ${BRAID_NVCC} --list-gpu-code OUTPUT_VARIABLE braid_known_gpus)
+  if(braid_query_failed)
+    set(braid_local_gpus "")
+  endif()
+  braid_pick_architectures(braid_architectures "${braid_local_gpus}" "${braid_known_gpus}")
+  set(CMAKE_CUDA_ARCHITECTURES ${braid_architectures} CACHE STRING "CUDA architectures")
+endif()
+
+set(CMAKE_CUDA_COMPILER ${BRAID_NVCC})
+enable_language(CUDA)
+find_package(CUDAToolkit REQUIRED)
+set(BRAID_HAS_CUDA ON)
+message(STATUS "braid: CUDA ${CUDAToolkit_VERSION}, architectures ${CMAKE_CUDA_ARCHITECTURES}")

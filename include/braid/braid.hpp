@@ -1,0 +1,12 @@
+// The whole API.
+#pragma once
+
+#include <braid/access.hpp>
+#include <braid/buffer.hpp>
+#include <braid/device.hpp>
+#include <braid/error.hpp>
+#include <braid/event.hpp>
+#include <braid/flow.hpp>
+#include <braid/pipeline.hpp>
+#include <braid/span.hpp>
+#include <braid/stream.hpp>

@@ -1,0 +1,166 @@
+// Turns a call's C++ arguments into the untyped form that the compiled core records.
+#pragma once
+
+#include <braid/access.hpp>
+#include <braid/shape.hpp>
+#include <cstddef>
+#include <new>
+#include <source_location>
+#include <type_traits>
+#include <utility>
+
+namespace braid::detail {
+
+/// How to keep a copy of a value. Both functions are null where its bytes are enough.
+struct ValueType {
+  std::size_t size = 0;
+  std::size_t alignment = 1;
+  void (*copy)(void* to, const void* from) = nullptr;
+  void (*destroy)(void* value) = nullptr;
+};
+
+template <class T>
+void copy_value(void* to, const void* from) {
+  ::new (to) T(*static_cast<const T*>(from));
+}
+
+template <class T>
+void destroy_value(void* value) {
+  static_cast<T*>(value)->~T();
+}
+
+template <class T>
+constexpr ValueType value_type() {
+  static_assert(std::is_copy_constructible_v<T>, "braid: values and callables are copied when recorded");
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    return {sizeof(T), alignof(T), nullptr, nullptr};
+  } else {
+    return {sizeof(T), alignof(T), &copy_value<T>, &destroy_value<T>};
+  }
+}
+
+/// The last entry only keeps the array from being empty.
+template <class... T>
+inline constexpr ValueType value_types[] = {value_type<T>()..., ValueType{}};
+
+/// Values in the form that `cudaLaunchKernel` takes, with their types.
+struct Arguments {
+  void** values = nullptr;
+  const ValueType* types = nullptr;
+  std::size_t count = 0;
+};
+
+/// Points at values that must outlive it.
+template <class... T>
+class ArgumentList {
+ public:
+  explicit ArgumentList(const T&... values)
+      : values_{const_cast<void*>(static_cast<const void*>(__builtin_addressof(values)))..., nullptr} {}
+  Arguments view() { return {values_, value_types<T...>, sizeof...(T)}; }
+
+ private:
+  void* values_[sizeof...(T) + 1];
+};
+
+template <class T>
+inline constexpr bool is_access = false;
+template <class T>
+inline constexpr bool is_access<Access<T>> = true;
+template <class T>
+inline constexpr bool is_declaration = is_access<T> || std::is_same_v<T, Mention>;
+
+template <class T>
+inline constexpr bool is_data_pointer =
+    std::is_array_v<T> || (std::is_pointer_v<T> && !std::is_function_v<std::remove_pointer_t<T>>);
+
+template <class... Args>
+constexpr void refuse_undeclared() {
+  static_assert(!((is_data_pointer<Args> || View<Args> || requires(Args a) { a.braid_owner(); }) || ...),
+                "braid: undeclared memory; pass it as in(x), out(x), inout(x) or untracked(pointer)");
+}
+
+struct Declarations {
+  const Declared* first = nullptr;
+  std::size_t count = 0;
+};
+
+/// The declarations among a call's arguments, and the source line of the first.
+template <class... Args>
+class DeclarationList {
+ public:
+  static constexpr std::size_t size = (std::size_t{0} + ... + (is_declaration<Args> ? 1 : 0));
+
+  explicit DeclarationList(const Args&... args) { (add(args), ...); }
+  [[nodiscard]] Declarations view() const { return {declared_, count_}; }
+  [[nodiscard]] const std::source_location& where() const { return where_; }
+
+ private:
+  template <class A>
+  void add([[maybe_unused]] const A& arg) {
+    if constexpr (is_declaration<A>) {
+      if (count_ == 0) where_ = arg.where;
+      declared_[count_++] = arg.declared;
+    }
+  }
+
+  Declared declared_[size == 0 ? 1 : size];
+  std::size_t count_ = 0;
+  std::source_location where_;
+};
+
+template <class T>
+T* passed(const Access<T>& access) {
+  return static_cast<T*>(static_cast<void*>(access.declared.region.data));
+}
+template <class T>
+T* passed(const Untracked<T>& untracked) {
+  return untracked.pointer;
+}
+template <class T>
+decltype(auto) passed(const T& value) {
+  if constexpr (std::is_array_v<T> || std::is_function_v<T>) {
+    return static_cast<std::decay_t<const T>>(value);
+  } else {
+    return value;
+  }
+}
+
+/// Calls `use` with what the step receives: pointers for accesses, nothing for `reads` and `writes`.
+template <class Use>
+void with_passed(const Use& use) {
+  use();
+}
+template <class Use, class First, class... Rest>
+void with_passed(const Use& use, [[maybe_unused]] const First& first, const Rest&... rest) {
+  if constexpr (std::is_same_v<First, Mention>) {
+    with_passed(use, rest...);
+  } else {
+    with_passed([&](const auto&... later) { use(passed(first), later...); }, rest...);
+  }
+}
+
+// A source location cannot follow a parameter pack, so it rides in a leading parameter.
+
+struct ShapeHere {
+  ShapeHere(const Shape& given, std::source_location here = std::source_location::current())
+      : shape(given), where(here) {}
+  template <class Bytes = std::size_t>
+    requires std::is_integral_v<Bytes>
+  ShapeHere(Dim grid, Dim block, Bytes shared_bytes = 0, std::source_location here = std::source_location::current())
+      : shape{grid, block, static_cast<std::size_t>(shared_bytes)}, where(here) {}
+
+  Shape shape;
+  std::source_location where;
+};
+
+struct CountHere {
+  template <class I>
+    requires std::is_integral_v<I>
+  CountHere(I given, std::source_location here = std::source_location::current())
+      : count(static_cast<std::size_t>(given)), where(here) {}
+
+  std::size_t count;
+  std::source_location where;
+};
+
+}  // namespace braid::detail

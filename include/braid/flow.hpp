@@ -1,0 +1,204 @@
+#pragma once
+
+#include <braid/access.hpp>
+#include <braid/buffer.hpp>
+#include <braid/detail/callable.hpp>
+#include <braid/detail/kernel.hpp>
+#include <braid/device.hpp>
+#include <braid/stream.hpp>
+#include <braid/ticket.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <source_location>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace braid {
+
+namespace detail {
+class FlowState;
+}
+
+/// How a flow runs its steps. The results are the same in every mode.
+enum class Mode : std::uint8_t {
+  /// The fastest way, unless `BRAID_MODE` names another: `streams`, `serial`, `shuffled[:SEED]`.
+  automatic,
+  /// Independent steps on separate streams.
+  streams,
+  /// One step at a time, in the order written, so that a fault names its step.
+  serial,
+  /// One step at a time, in a random order that the declarations allow, so that a missing one
+  /// shows. Submitted batches are held and shuffled together until something waits for them.
+  shuffled,
+};
+
+struct FlowOptions {
+  Mode mode = Mode::automatic;
+  /// Picks the order in `Mode::shuffled`.
+  std::uint64_t seed = 0;
+  /// The most streams for kernels (1 to 32), and for each direction of copy (1 to 8).
+  int streams = 8;
+  int copy_streams = 2;
+  /// Whether the first submit after construction or a wait follows the legacy default stream.
+  bool follow_default_stream = true;
+};
+
+/// Takes steps in program order, and runs them as concurrently as their declared accesses allow.
+/// The results equal those of running them one at a time.
+///
+/// Steps start at `submit`, at a wait, or when the flow is destroyed. Values and callables are
+/// copied when recorded; declared memory must outlive the step, which a `Buffer` does by itself.
+/// A step that cannot work throws `UsageError` at once and is not recorded. When one fails later,
+/// its dependants are skipped and the next wait throws, after which the flow is usable again.
+///
+/// A flow serves one thread at a time, and its own callables must not call it.
+class Flow {
+ public:
+  explicit Flow(Device device, const FlowOptions& options = {});
+  Flow(Flow&&) noexcept = default;
+  Flow& operator=(Flow&&) noexcept = default;
+  /// Submits and waits; during stack unwinding it drops what was not submitted. A failure that no
+  /// wait has thrown is printed to standard error.
+  ~Flow() = default;
+
+  /// Names the next step, for errors, plans and profilers: `flow.named("blur").launch(...)`.
+  Flow& named(const char* name);
+  Flow& named(const std::string& name) { return named(name.c_str()); }
+
+  /// Launches a `__global__` kernel; `shape` is `{grid, block}`, `{grid, block, shared_bytes}` or a `Shape`.
+  template <class... Params, class... Args>
+  void launch(void (*kernel)(Params...), detail::ShapeHere shape, const Args&... args) {
+    detail::refuse_undeclared<Args...>();
+    const detail::DeclarationList<Args...> declared{args...};
+    const auto use = [&](const detail::Launch& launch) { record(launch, declared.view(), shape.where); };
+    detail::with_passed([&](const auto&... values) { detail::with_kernel_launch(use, kernel, shape.shape, values...); },
+                        args...);
+  }
+
+  /// Calls `functor(index, args...)` for each index below `count`, concurrently and in no order.
+  template <class F, class... Args, class Compiler = detail::ThisCompiler>
+  void for_each(detail::CountHere count, const F& functor, const Args&... args) {
+    detail::refuse_undeclared<Args...>();
+    const detail::DeclarationList<Args...> declared{args...};
+    const auto use = [&](const detail::Launch& launch) { record(launch, declared.view(), count.where); };
+    detail::with_passed(
+        [&](const auto&... values) { detail::with_functor_launch<Compiler>(use, count, functor, values...); }, args...);
+  }
+
+  /// Copies between memory of any kind, of equal size. Ordinary memory is staged by braid's threads.
+  template <detail::Memory From, detail::Memory To>
+  void copy(From&& from, To&& to, std::source_location where = std::source_location::current()) {
+    record(detail::copy_request(std::forward<From>(from), std::forward<To>(to)), where);
+  }
+
+  /// Sets every element of memory of any kind. Elements may be up to 1,024 bytes.
+  template <detail::Memory To>
+  void fill(To&& to, const detail::ElementOf<To>& value, std::source_location where = std::source_location::current()) {
+    using T = std::remove_const_t<detail::ElementOf<To>>;
+    static_assert(std::is_trivially_copyable_v<T>, "braid: elements must be trivially copyable");
+    detail::ArgumentList<T> pattern{value};
+    record(detail::declare<detail::AccessMode::write>(std::forward<To>(to), detail::AccessRole::declared),
+           pattern.view(), where);
+  }
+
+  /// Calls `callable(args...)` on one of braid's threads, while independent steps run. It may call CUDA.
+  template <class F, class... Args>
+    requires(sizeof...(Args) > 0)
+  void host(const F& callable, const Args&... args) {
+    record_call<detail::CallKind::host, std::decay_t<const F>>(callable, args...);
+  }
+  template <class F>
+  void host(const F& callable, std::source_location where = std::source_location::current()) {
+    host(callable, detail::Mention{{}, where});
+  }
+
+  /// Calls `callable(stream, args...)`, which puts library calls or kernels on that stream and no
+  /// other. It runs on the caller's thread unless it follows a host step or a staged copy.
+  template <class F, class... Args>
+    requires(sizeof...(Args) > 0)
+  void on_stream(const F& callable, const Args&... args) {
+    record_call<detail::CallKind::on_stream, std::decay_t<const F>>(callable, args...);
+  }
+  template <class F>
+  void on_stream(const F& callable, std::source_location where = std::source_location::current()) {
+    on_stream(callable, detail::Mention{{}, where});
+  }
+
+  /// Scratch memory for this flow's steps alone. Once destroyed it is reused in stream order,
+  /// without waiting for the steps that still use it.
+  template <class T>
+  [[nodiscard]] Buffer<T> temporary(std::size_t size, std::source_location where = std::source_location::current()) {
+    return Buffer<T>{scratch(detail::bytes_of<T>(size), where)};
+  }
+
+  /// Makes later steps follow the work now in the caller's stream, an event's present snapshot, or
+  /// another flow's ticket. It does not wait. If the ticket's steps fail, later steps are skipped.
+  void after(detail::CallerStream stream, std::source_location where = std::source_location::current());
+  void after(const Stream& stream, std::source_location where = std::source_location::current());
+  void after(const Event& event, std::source_location where = std::source_location::current());
+  void after(const Ticket& ticket, std::source_location where = std::source_location::current());
+
+  /// Submits, and makes later work in the caller's stream follow every step so far. It waits only
+  /// for host steps and staged copies, and what they follow; if one failed, it throws as `wait` does.
+  void before(detail::CallerStream stream);
+  void before(const Stream& stream);
+
+  /// Starts the recorded steps. It waits only when the caller is far ahead of the device.
+  Ticket submit();
+
+  /// Submits, and waits for every step. Throws the first failure.
+  void wait();
+  /// Submits, and waits until the caller may read and write `memory`; other steps go on.
+  template <detail::Memory R>
+  void wait(R&& memory) {
+    wait_for({detail::region_of(std::forward<R>(memory)), detail::AccessMode::write});
+  }
+  /// Submits, and waits until the caller may make that access: `wait(in(x))` lets readers go on.
+  template <class A>
+    requires detail::is_declaration<A>
+  void wait(const A& access) {
+    wait_for(access.declared);
+  }
+
+  /// Submits, and returns one element once the steps that write it have ended.
+  template <detail::Contiguous R>
+  [[nodiscard]] auto read(R&& memory, std::size_t index = 0, std::source_location where = std::source_location::current()) {
+    std::remove_const_t<detail::ElementOf<R>> value{};
+    copy(Span{memory}.subspan(index, 1, where), Span{&value, 1}, where);
+    wait(Span{&value, 1});
+    return value;
+  }
+
+  /// The plan for the steps recorded and not yet submitted, in Graphviz's DOT: each step's stream,
+  /// and the reason for each edge.
+  [[nodiscard]] std::string dot() const;
+
+  [[nodiscard]] Device device() const noexcept;
+  /// The mode in force, `BRAID_MODE` included.
+  [[nodiscard]] Mode mode() const noexcept;
+
+ private:
+  friend detail::Core;
+  explicit Flow(detail::Ref<detail::FlowState> state) noexcept : state_(std::move(state)) {}
+
+  template <detail::CallKind Kind, class F, class... Args>
+  void record_call(const F& callable, const Args&... args) {
+    detail::refuse_undeclared<Args...>();
+    static_assert(detail::DeclarationList<Args...>::size > 0, "braid: declare an access, or capture the values instead");
+    const detail::DeclarationList<Args...> declared{args...};
+    const auto use = [&](const detail::Call& call) { record(call, declared.view(), declared.where()); };
+    detail::with_passed([&](const auto&... values) { detail::with_call<Kind>(use, callable, values...); }, args...);
+  }
+
+  void record(const detail::Launch& launch, detail::Declarations declared, const std::source_location& where);
+  void record(const detail::Call& call, detail::Declarations declared, const std::source_location& where);
+  void record(const detail::CopyRequest& request, const std::source_location& where);
+  void record(const detail::Declared& to, detail::Arguments pattern, const std::source_location& where);
+  detail::Storage scratch(std::size_t bytes, const std::source_location& where);
+  void wait_for(const detail::Declared& access);
+
+  detail::Ref<detail::FlowState> state_;
+};
+
+}  // namespace braid

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace braid {
+
+/// Up to three extents, from integers of any type or from a `dim3`. A negative or huge one does
+/// not wrap round: the launch is refused.
+struct Dim {
+  static constexpr std::uint32_t out_of_range = UINT32_MAX;
+
+  constexpr Dim() = default;
+  template <class X, class Y = int, class Z = int>
+    requires(std::is_integral_v<X> && std::is_integral_v<Y> && std::is_integral_v<Z>)
+  constexpr Dim(X width, Y height = 1, Z depth = 1) : x(narrow(width)), y(narrow(height)), z(narrow(depth)) {}
+  template <class Dim3>
+    requires requires(Dim3 d) { d.x + d.y + d.z; }
+  constexpr Dim(const Dim3& other) : Dim(other.x, other.y, other.z) {}
+
+  friend constexpr bool operator==(const Dim&, const Dim&) = default;
+
+  std::uint32_t x = 1;
+  std::uint32_t y = 1;
+  std::uint32_t z = 1;
+
+ private:
+  template <class I>
+  static constexpr std::uint32_t narrow(I value) {
+    const auto wide = static_cast<std::uint64_t>(value);
+    return wide < out_of_range ? static_cast<std::uint32_t>(wide) : out_of_range;
+  }
+};
+
+/// How a kernel is launched. A grid with no blocks launches nothing.
+struct Shape {
+  Dim grid = {};
+  Dim block = {};
+  /// Dynamic shared memory; braid raises the kernel's limit past 48 KiB.
+  std::size_t shared_bytes = 0;
+  /// Blocks in a thread block cluster (compute capability 9.0 and later).
+  Dim cluster = {};
+  /// Lets the whole grid synchronise; all its blocks must fit on the GPU at once.
+  bool cooperative = false;
+
+  friend constexpr bool operator==(const Shape&, const Shape&) = default;
+};
+
+}  // namespace braid

@@ -1,0 +1,88 @@
+add_library(braid STATIC
+  order/ordering.cpp
+  hardware/limits.cpp
+  device/allocation.cpp
+  device/checks.cpp
+  device/cpu_quota.cpp
+  device/device.cpp
+  device/device_state.cpp
+  device/error.cpp
+  device/event.cpp
+  device/helpers.cpp
+  device/host/functor.cpp
+  device/host/heap.cpp
+  device/host/host_backend.cpp
+  device/host/scheduler.cpp
+  device/memory_pool.cpp
+  device/names.cpp
+  device/ref.cpp
+  device/region.cpp
+  device/stream.cpp
+  device/value_store.cpp
+  device/wakeup.cpp
+  transfer/open_file.cpp
+  transfer/stager.cpp
+  transfer/streaming_copy.cpp
+  transfer/transfer.cpp
+  flow/access_map.cpp
+  flow/batch.cpp
+  flow/dependencies.cpp
+  flow/dot.cpp
+  flow/executor.cpp
+  flow/executor_waits.cpp
+  flow/failures.cpp
+  flow/flow.cpp
+  flow/lane_stream.cpp
+  flow/perform.cpp
+  flow/planner.cpp
+  flow/recorder.cpp
+  flow/scratch.cpp
+  flow/settings.cpp
+  flow/stage_clock.cpp
+  pipeline/arrays.cpp
+  pipeline/files.cpp
+  pipeline/layout.cpp
+  pipeline/pipeline.cpp)
+add_library(braid::braid ALIAS braid)
+
+if(BRAID_HAS_CUDA)
+  target_sources(braid PRIVATE
+    device/cuda/call.cpp
+    device/cuda/cuda_backend.cpp
+    device/cuda/fill.cpp
+    device/cuda/fill_kernel.cu
+    device/cuda/kernels.cpp
+    device/cuda/memory.cpp
+    device/cuda/profiler_range.cpp
+    device/cuda/survey.cpp)
+  target_link_libraries(braid PUBLIC CUDA::cudart_static PRIVATE ${CMAKE_DL_LIBS})
+else()
+  target_sources(braid PRIVATE device/no_toolkit.cpp)
+endif()
+
+braid_own_target(braid)
+set_target_properties(braid PROPERTIES POSITION_INDEPENDENT_CODE ON ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_include_directories(braid
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_features(braid PUBLIC cxx_std_20)
+# CMake before 3.25.2 cannot ask nvcc for C++20.
+target_compile_options(braid PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>" PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>")
+target_link_libraries(braid PUBLIC Threads::Threads)
+
+if(BRAID_BUILD_COMMAND)
+  find_package(CLI11 REQUIRED)
+  find_package(fmt REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+
+  add_library(braid-report STATIC report/devices.cpp)
+  braid_own_target(braid-report)
+  target_include_directories(braid-report PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(braid-report PUBLIC braid PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
+
+  add_executable(braid-command cli/main.cpp)
+  braid_own_target(braid-command)
+  set_target_properties(braid-command PROPERTIES OUTPUT_NAME braid)
+  target_compile_definitions(braid-command PRIVATE BRAID_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(braid-command PRIVATE braid-report CLI11::CLI11)
+endif()

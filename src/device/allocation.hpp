@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <braid/buffer.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <source_location>
+
+#include "device/backend.hpp"
+
+namespace braid::detail {
+
+class Allocation;
+
+/// Takes over an allocation whose buffer was destroyed, while steps may still be using it.
+class Recycler : public Counted {
+ public:
+  virtual void recycle(Allocation& allocation) noexcept = 0;
+};
+
+/// The memory behind a buffer. The buffer and the work in flight share it; the last one frees it.
+class Allocation final : public Counted {
+ public:
+  Allocation(DeviceState& device, Space space, std::size_t bytes);
+  Allocation(Ref<StreamState> stream, std::size_t bytes);
+  Allocation(DeviceState& device, Space space, void* adopted, std::size_t bytes);
+  ~Allocation() override;
+
+  [[nodiscard]] DeviceState& device() const noexcept { return *device_; }
+  [[nodiscard]] void* data() const noexcept { return data_; }
+  [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }
+  [[nodiscard]] MemoryKind kind() const noexcept { return kind_; }
+  /// The stream in whose order it is freed, if any.
+  [[nodiscard]] const StreamState* stream() const noexcept;
+
+  void set_recycler(Ref<Recycler> recycler) noexcept { recycler_ = std::move(recycler); }
+  /// The buffer is about to let go.
+  void abandon() noexcept;
+  /// Whether only work in flight keeps it.
+  [[nodiscard]] bool is_orphan() const noexcept { return orphan_; }
+
+ private:
+  DeviceState* device_;
+  Space space_;
+  MemoryKind kind_;
+  bool adopted_ = false;
+  std::atomic<bool> orphan_ = false;
+  std::size_t bytes_;
+  Ref<StreamState> stream_;
+  Ref<Recycler> recycler_;
+  void* data_ = nullptr;
+};
+
+}  // namespace braid::detail

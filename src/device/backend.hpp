@@ -1,0 +1,99 @@
+// The seam between braid and a device: CUDA's stream operations, and nothing above them.
+#pragma once
+
+#include <braid/buffer.hpp>
+#include <braid/detail/callable.hpp>
+#include <braid/detail/kernel.hpp>
+#include <braid/error.hpp>
+#include <braid/profile.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <source_location>
+#include <string>
+
+namespace braid::detail {
+
+/// CUDA's values for `cudaStreamLegacy` and `cudaStreamPerThread`, which the host device shares.
+inline NativeStream legacy_stream() { return reinterpret_cast<NativeStream>(0x1); }
+inline NativeStream per_thread_stream() { return reinterpret_cast<NativeStream>(0x2); }
+
+enum class MemoryKind : std::uint8_t { ordinary, pinned, managed, device };
+
+struct Location {
+  MemoryKind kind = MemoryKind::ordinary;
+  /// False if the bytes are known to run past the end of their allocation.
+  bool fits = true;
+};
+
+/// A step's name and source line.
+struct Origin {
+  const char* name = "";
+  std::source_location where;
+};
+
+inline constexpr std::size_t max_pattern_bytes = 1024;
+
+inline MemoryError out_of_memory(Space space, std::size_t bytes) {
+  return MemoryError{"no room for " + std::to_string(bytes) + " more bytes of " +
+                     (space == Space::device ? "device" : "pinned") + " memory; free some, or ask for less"};
+}
+
+inline UsageError untimed_events() {
+  return UsageError{"Event::elapsed_us: both events must be made with timing, recorded and complete"};
+}
+
+/// Every call is thread-safe, means what its CUDA namesake means, and throws a `braid::Error`.
+/// Arguments are copied before a call returns.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual const Profile& profile() const noexcept = 0;
+  virtual void synchronize() = 0;
+
+  virtual NativeStream create_stream(const StreamOptions& options) = 0;
+  virtual void destroy(NativeStream stream) noexcept = 0;
+  virtual int priority(NativeStream stream) = 0;
+  virtual bool query(NativeStream stream) = 0;
+  virtual void synchronize(NativeStream stream) = 0;
+
+  virtual NativeEvent create_event(bool timing) = 0;
+  virtual void destroy(NativeEvent event) noexcept = 0;
+  virtual void record(NativeStream stream, NativeEvent event) = 0;
+  virtual void wait(NativeStream stream, NativeEvent event) = 0;
+  virtual bool query(NativeEvent event) = 0;
+  virtual void synchronize(NativeEvent event) = 0;
+  virtual double elapsed_us(NativeEvent start, NativeEvent end) = 0;
+
+  /// Memory that is usable at once. Freeing device memory waits for nothing.
+  virtual void* allocate(Space space, std::size_t bytes) = 0;
+  virtual void free(Space space, void* data) noexcept = 0;
+  virtual void* allocate_on(NativeStream stream, std::size_t bytes) = 0;
+  virtual void free_on(NativeStream stream, void* data) noexcept = 0;
+  /// Frees what the caller allocated with CUDA's own functions.
+  virtual void free_adopted(Space space, void* data) noexcept = 0;
+  virtual void trim() = 0;
+  virtual Location locate(const void* data, std::size_t bytes) = 0;
+
+  /// Both regions have the same rows. With ordinary memory on a side, it may block.
+  virtual void copy(NativeStream stream, const Region& from, const Region& to) = 0;
+  virtual void fill(NativeStream stream, const Region& to, const void* pattern, std::size_t pattern_bytes) = 0;
+  /// `function` must not throw.
+  virtual void call(NativeStream stream, std::function<void()> function) = 0;
+
+  /// A name that lives for ever; never throws for a bad kernel.
+  virtual const char* name_of(const Kernel& kernel) = 0;
+  /// Throws `UsageError` unless `launch` can run here; readies the kernel, and returns its name.
+  virtual const char* prepare(const Launch& launch) = 0;
+  virtual void launch(NativeStream stream, const Launch& launch, const Origin& origin) = 0;
+
+  /// Throws `UsageError` unless this device can run `on_stream` steps.
+  virtual void prepare_library_call() = 0;
+  virtual void library_call(NativeStream stream, const Call& call) = 0;
+};
+
+}  // namespace braid::detail

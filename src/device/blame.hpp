@@ -1,0 +1,52 @@
+// Runs code, and names the step or call in any error that it throws.
+#pragma once
+
+#include <braid/error.hpp>
+#include <source_location>
+
+#include "device/backend.hpp"
+
+namespace braid::detail {
+
+template <class F>
+decltype(auto) as_step(const Origin& origin, const F& work) {
+  try {
+    return work();
+  } catch (Error& error) {
+    error.blame_step(origin.name, origin.where);
+    throw;
+  }
+}
+
+template <class F>
+decltype(auto) as_call(const char* call, const std::source_location& where, const F& work) {
+  try {
+    return work();
+  } catch (Error& error) {
+    error.blame_call(call, where);
+    throw;
+  }
+}
+
+/// Runs the caller's code, turning whatever it throws into `CallableError`.
+template <class F>
+void as_callable(const F& work) {
+  try {
+    work();
+  } catch (...) {
+    throw CallableError{std::current_exception()};
+  }
+}
+
+/// What `work` throws, or null.
+template <class F>
+std::exception_ptr failure_of(const F& work) noexcept {
+  try {
+    work();
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+}  // namespace braid::detail

@@ -1,0 +1,63 @@
+#include "device/checks.hpp"
+
+#include <algorithm>
+#include <braid/error.hpp>
+#include <cstdint>
+#include <string>
+
+#include "device/blame.hpp"
+#include "device/region.hpp"
+
+namespace braid::detail {
+
+MemoryKind kind_of(DeviceState& device, const Region& region) {
+  if (const Allocation* owner = region.owner) {
+    const bool shared_by_gpus = owner->device().is_gpu() && device.is_gpu();
+    if (&owner->device() == &device || shared_by_gpus) return owner->kind();
+    if (owner->kind() == MemoryKind::device) throw UsageError{"a buffer belongs to another device"};
+  }
+  if (region.data == nullptr) throw UsageError{"a span that is not empty has a null pointer"};
+  const std::size_t bytes = extent_bytes(region);
+  if (bytes > PTRDIFF_MAX) throw UsageError{"a span is larger than any memory; its size may be a negative number"};
+  const Location location = device.backend().locate(region.data, bytes);
+  if (!location.fits) {
+    throw UsageError{"a span of " + std::to_string(bytes) + " bytes runs past the end of its allocation"};
+  }
+  return location.kind;
+}
+
+void require_device_access(MemoryKind kind, std::size_t access) {
+  if (kind != MemoryKind::ordinary) return;
+  throw UsageError{"access " + std::to_string(access) +
+                   " is ordinary host memory, which the device cannot address; copy it into a Buffer first"};
+}
+
+void require_host_access(const DeviceState& device, MemoryKind kind, std::size_t access) {
+  if (kind == MemoryKind::device) {
+    throw UsageError{"access " + std::to_string(access) +
+                     " is device memory, which the host cannot address; copy it to the host first"};
+  }
+  if (kind == MemoryKind::managed && !device.backend().profile().concurrent_managed_access) {
+    throw UsageError{"access " + std::to_string(access) +
+                     " is managed memory, which this GPU keeps from the host while kernels run; copy it instead"};
+  }
+}
+
+Origin prepare_launch(Backend& backend, const Launch& launch, const char* name, const std::source_location& where) {
+  try {
+    const char* own_name = backend.prepare(launch);
+    return {name != nullptr ? name : own_name, where};
+  } catch (Error& error) {
+    error.blame_step(name != nullptr ? name : backend.name_of(launch.kernel), where);
+    throw;
+  }
+}
+
+Shape shape_for_items(const CountHere& items, const char* name) {
+  // Any kernel fits 256 threads in a block, whatever its registers.
+  constexpr std::size_t block = 256;
+  if (items.count > PTRDIFF_MAX) as_step({name, items.where}, [] { throw UsageError{"the item count is negative"}; });
+  return {std::min<std::size_t>((items.count + block - 1) / block, INT32_MAX), block};
+}
+
+}  // namespace braid::detail

@@ -1,0 +1,208 @@
+#include <memory>
+#include <tuple>
+#include <utility>
+
+#include "device/blame.hpp"
+#include "device/cuda/call.hpp"
+#include "device/cuda/fill.hpp"
+#include "device/cuda/kernels.hpp"
+#include "device/cuda/memory.hpp"
+#include "device/cuda/survey.hpp"
+#include "device/helpers.hpp"
+#include "device/toolkit.hpp"
+
+namespace braid::detail {
+namespace {
+
+bool is_complete(const char* call, cudaError_t status) {
+  if (status == cudaErrorNotReady) return false;
+  check(call, status);
+  return true;
+}
+
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(int index) : index_(index), profile_(read_profile(index)), kernels_(index, profile_), memory_(index) {}
+
+  [[nodiscard]] const Profile& profile() const noexcept override { return profile_; }
+
+  void synchronize() override {
+    const CurrentDevice current{index_};
+    BRAID_CUDA(cudaDeviceSynchronize);
+  }
+
+  NativeStream create_stream(const StreamOptions& options) override {
+    const CurrentDevice current{index_};
+    NativeStream stream = nullptr;
+    const unsigned flags = options.blocking ? cudaStreamDefault : cudaStreamNonBlocking;
+    BRAID_CUDA(cudaStreamCreateWithPriority, &stream, flags, options.priority);
+    return stream;
+  }
+
+  void destroy(NativeStream stream) noexcept override {
+    const CurrentDevice current{index_};
+    BRAID_CUDA_QUIETLY(cudaStreamDestroy, stream);
+  }
+
+  int priority(NativeStream stream) override {
+    const CurrentDevice current{index_};
+    int result = 0;
+    BRAID_CUDA(cudaStreamGetPriority, stream, &result);
+    return result;
+  }
+
+  bool query(NativeStream stream) override {
+    const CurrentDevice current{index_};
+    return is_complete("cudaStreamQuery", attempt(cudaStreamQuery, stream));
+  }
+
+  void synchronize(NativeStream stream) override {
+    const CurrentDevice current{index_};
+    BRAID_CUDA(cudaStreamSynchronize, stream);
+  }
+
+  NativeEvent create_event(bool timing) override {
+    const CurrentDevice current{index_};
+    NativeEvent event = nullptr;
+    const unsigned flags = timing ? cudaEventDefault : cudaEventDisableTiming;
+    BRAID_CUDA(cudaEventCreateWithFlags, &event, flags);
+    return event;
+  }
+
+  void destroy(NativeEvent event) noexcept override {
+    const CurrentDevice current{index_};
+    BRAID_CUDA_QUIETLY(cudaEventDestroy, event);
+  }
+
+  void record(NativeStream stream, NativeEvent event) override {
+    const CurrentDevice current{index_};
+    BRAID_CUDA(cudaEventRecord, event, stream);
+  }
+
+  void wait(NativeStream stream, NativeEvent event) override {
+    const CurrentDevice current{index_};
+    BRAID_CUDA(cudaStreamWaitEvent, stream, event, 0U);
+  }
+
+  bool query(NativeEvent event) override {
+    const CurrentDevice current{index_};
+    return is_complete("cudaEventQuery", attempt(cudaEventQuery, event));
+  }
+
+  void synchronize(NativeEvent event) override {
+    const CurrentDevice current{index_};
+    BRAID_CUDA(cudaEventSynchronize, event);
+  }
+
+  double elapsed_us(NativeEvent start, NativeEvent end) override {
+    const CurrentDevice current{index_};
+    float milliseconds = 0;
+    const cudaError_t status = attempt(cudaEventElapsedTime, &milliseconds, start, end);
+    if (status == cudaErrorNotReady || status == cudaErrorInvalidResourceHandle) throw untimed_events();
+    check("cudaEventElapsedTime", status);
+    return double{milliseconds} * 1000;
+  }
+
+  void* allocate(Space space, std::size_t bytes) override {
+    const CurrentDevice current{index_};
+    return memory_.allocate(space, bytes);
+  }
+
+  void free(Space space, void* data) noexcept override {
+    const CurrentDevice current{index_};
+    memory_.free(space, data);
+  }
+
+  void* allocate_on(NativeStream stream, std::size_t bytes) override {
+    const CurrentDevice current{index_};
+    return memory_.allocate_on(stream, bytes);
+  }
+
+  void free_on(NativeStream stream, void* data) noexcept override {
+    const CurrentDevice current{index_};
+    BRAID_CUDA_QUIETLY(cudaFreeAsync, data, stream);
+  }
+
+  void free_adopted(Space space, void* data) noexcept override {
+    const CurrentDevice current{index_};
+    if (space == Space::device) {
+      BRAID_CUDA_QUIETLY(cudaFree, data);
+    } else {
+      BRAID_CUDA_QUIETLY(cudaFreeHost, data);
+    }
+  }
+
+  void trim() override {
+    const CurrentDevice current{index_};
+    memory_.trim();
+  }
+
+  Location locate(const void* data, std::size_t bytes) override { return GpuMemory::locate(data, bytes); }
+
+  void copy(NativeStream stream, const Region& from, const Region& to) override {
+    const CurrentDevice current{index_};
+    if (from.rows == 1) {
+      BRAID_CUDA(cudaMemcpyAsync, to.data, from.data, from.row_bytes, cudaMemcpyDefault, stream);
+    } else {
+      BRAID_CUDA(cudaMemcpy2DAsync, to.data, to.pitch, from.data, from.pitch, from.row_bytes, from.rows, cudaMemcpyDefault, stream);
+    }
+  }
+
+  void fill(NativeStream stream, const Region& to, const void* pattern, std::size_t pattern_bytes) override {
+    const CurrentDevice current{index_};
+    fill_on_gpu(stream, to, pattern, pattern_bytes);
+  }
+
+  void call(NativeStream stream, std::function<void()> function) override {
+    using Function = std::function<void()>;
+    const CurrentDevice current{index_};
+    // The function's captures may own buffers or streams, whose destructors call CUDA, as a host
+    // function may not. So they are destroyed on another thread.
+    struct Pending {
+      Function function;
+      Helpers* helpers;
+    };
+    const cudaHostFn_t run = [](void* data) {
+      auto* pending = static_cast<Pending*>(data);
+      pending->function();
+      pending->helpers->run([pending] { delete pending; });
+    };
+    auto pending = std::make_unique<Pending>(Pending{std::move(function), &helpers_});
+    BRAID_CUDA(cudaLaunchHostFunc, stream, run, static_cast<void*>(pending.get()));
+    std::ignore = pending.release();
+  }
+
+  const char* name_of(const Kernel& kernel) override { return kernels_.name_of(kernel); }
+  const char* prepare(const Launch& launch) override { return kernels_.prepare(launch); }
+
+  void launch(NativeStream stream, const Launch& launch, const Origin& /*origin*/) override {
+    const CurrentDevice current{index_};
+    Kernels::launch(stream, launch);
+  }
+
+  void prepare_library_call() override {}
+
+  void library_call(NativeStream stream, const Call& call) override {
+    const CurrentDevice current{index_};
+    // A `<<<>>>` launch that fails says so only in the last-error slot.
+    const cudaError_t callers = cudaPeekAtLastError();
+    const std::exception_ptr thrown = failure_of([&] { as_callable([&] { call.invoke(call.arguments.values, stream); }); });
+    const cudaError_t left = cudaPeekAtLastError();
+    if (callers == cudaSuccess) cudaGetLastError();
+    if (thrown) std::rethrow_exception(thrown);
+    if (left != callers) check("a CUDA call in the callable", left);
+  }
+
+ private:
+  int index_;
+  Profile profile_;
+  Kernels kernels_;
+  GpuMemory memory_;
+  Helpers helpers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_gpu_backend(int index) { return std::make_unique<CudaBackend>(index); }
+
+}  // namespace braid::detail

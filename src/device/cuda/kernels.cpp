@@ -1,0 +1,147 @@
+#include "device/cuda/kernels.hpp"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <memory>
+
+#include "device/cuda/call.hpp"
+#include "device/names.hpp"
+#include "hardware/limits.hpp"
+
+namespace braid::detail {
+namespace {
+
+/// Larger clusters need the kernel's consent, and not every GPU has them.
+constexpr std::uint64_t portable_cluster_blocks = 8;
+
+dim3 to_dim3(const Dim& dim) { return {dim.x, dim.y, dim.z}; }
+
+/// A launch's configuration, which points into this object.
+class Config {
+ public:
+  Config(const Shape& shape, NativeStream stream)
+      : config_{to_dim3(shape.grid), to_dim3(shape.block), shape.shared_bytes, stream, attributes_.data(), 0} {
+    if (shape.cooperative) add(cudaLaunchAttributeCooperative).cooperative = 1;
+    if (shape.cluster != Dim{}) {
+      add(cudaLaunchAttributeClusterDimension).clusterDim = {shape.cluster.x, shape.cluster.y, shape.cluster.z};
+    }
+  }
+  Config(const Config&) = delete;
+  Config& operator=(const Config&) = delete;
+  ~Config() = default;
+
+  [[nodiscard]] const cudaLaunchConfig_t* get() const { return &config_; }
+
+ private:
+  cudaLaunchAttributeValue& add(cudaLaunchAttributeID id) {
+    cudaLaunchAttribute& attribute = attributes_.at(config_.numAttrs++);
+    attribute.id = id;
+    return attribute.val;
+  }
+
+  std::array<cudaLaunchAttribute, 2> attributes_{};
+  cudaLaunchConfig_t config_;
+};
+
+std::string readable_name(const void* function) {
+  const char* mangled = nullptr;
+  if (attempt(cudaFuncGetName, &mangled, function) != cudaSuccess) return "launch";
+  const std::unique_ptr<char, void (*)(void*)> demangled{abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), std::free};
+  return demangled && std::string_view{mangled}.starts_with("_Z") ? short_name(demangled.get()) : mangled;
+}
+
+}  // namespace
+
+Kernels::Facts& Kernels::facts_of(const void* function) {
+  if (const auto found = facts_.find(function); found != facts_.end()) return found->second;
+  const CurrentDevice current{index_};
+  cudaFuncAttributes kernel{};
+  const cudaError_t status = attempt(cudaFuncGetAttributes, &kernel, function);
+  if (status == cudaErrorInvalidDeviceFunction || status == cudaErrorNoKernelImageForDevice ||
+      status == cudaErrorInvalidResourceHandle) {
+    throw UsageError{"this is no __global__ kernel compiled for this GPU; build it for architecture " +
+                     std::to_string(profile_->compute_major) + std::to_string(profile_->compute_minor)};
+  }
+  check("cudaFuncGetAttributes", status);
+  const Dim cluster{std::max(kernel.requiredClusterWidth, 1), std::max(kernel.requiredClusterHeight, 1),
+                    std::max(kernel.requiredClusterDepth, 1)};
+  return facts_[function] = {readable_name(function), static_cast<std::size_t>(kernel.maxThreadsPerBlock),
+                             kernel.sharedSizeBytes, static_cast<std::size_t>(kernel.maxDynamicSharedSizeBytes), cluster};
+}
+
+const char* Kernels::name_of(const Kernel& kernel) {
+  if (kernel.name != nullptr) return kernel.name;
+  const std::scoped_lock lock{mutex_};
+  const auto found = facts_.find(kernel.on_gpu);
+  return found != facts_.end() ? found->second.name.c_str() : "launch";
+}
+
+const char* Kernels::prepare(const Launch& launch) {
+  const void* function = launch.kernel.on_gpu;
+  if (function == nullptr) {
+    throw UsageError{launch.kernel.name == nullptr
+                         ? "the kernel is a null pointer"
+                         : "the functor was compiled without nvcc, so a GPU cannot run it; record it in a .cu file"};
+  }
+  const std::scoped_lock lock{mutex_};
+  Facts& facts = facts_of(function);
+  Shape shape = launch.shape;
+  if (shape.cluster == Dim{}) shape.cluster = facts.cluster;
+  if (const auto problem = hardware::shape_problem(*profile_, shape)) throw UsageError{*problem};
+
+  if (hardware::volume(shape.block) > facts.max_threads) {
+    throw UsageError{std::to_string(hardware::volume(shape.block)) + " threads a block, but this kernel's registers or " +
+                     "launch bounds allow " + std::to_string(facts.max_threads)};
+  }
+  if (shape.shared_bytes > facts.dynamic_shared_limit) {
+    const std::size_t room = profile_->max_shared_bytes_per_block - facts.static_shared_bytes;
+    if (shape.shared_bytes > room) {
+      throw UsageError{std::to_string(shape.shared_bytes) + " bytes of dynamic shared memory, but the kernel's static " +
+                       "shared memory leaves " + std::to_string(room)};
+    }
+    const CurrentDevice current{index_};
+    BRAID_CUDA(cudaFuncSetAttribute, function, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(room));
+    facts.dynamic_shared_limit = room;
+  }
+  if (shape.cooperative || launch.shape.cluster != Dim{}) check_residency(launch);
+  return launch.kernel.name != nullptr ? launch.kernel.name : facts.name.c_str();
+}
+
+/// A cluster, and a cooperative grid, must be on the GPU all at once.
+void Kernels::check_residency(const Launch& launch) const {
+  const Shape& shape = launch.shape;
+  const void* function = launch.kernel.on_gpu;
+  if (hardware::is_empty(shape.grid)) return;
+  const CurrentDevice current{index_};
+  if (shape.cluster != Dim{}) {
+    if (hardware::volume(shape.cluster) > portable_cluster_blocks) {
+      BRAID_CUDA(cudaFuncSetAttribute, function, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
+    }
+    int clusters = 0;
+    const cudaError_t status = attempt(cudaOccupancyMaxActiveClusters, &clusters, function, Config{shape, nullptr}.get());
+    if (status == cudaErrorInvalidClusterSize || (status == cudaSuccess && clusters == 0)) {
+      throw UsageError{"this GPU cannot run the kernel in clusters of " + std::to_string(hardware::volume(shape.cluster)) +
+                       " blocks; use smaller ones"};
+    }
+    check("cudaOccupancyMaxActiveClusters", status);
+  }
+  if (shape.cooperative) {
+    int per_sm = 0;
+    BRAID_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor, &per_sm, function,
+               static_cast<int>(hardware::volume(shape.block)), shape.shared_bytes);
+    const auto resident = static_cast<std::uint64_t>(per_sm) * static_cast<std::uint64_t>(profile_->sm_count);
+    if (hardware::volume(shape.grid) > resident) {
+      throw UsageError{"a cooperative grid of " + std::to_string(hardware::volume(shape.grid)) +
+                       " blocks, but this GPU holds " + std::to_string(resident) + " of them at once"};
+    }
+  }
+}
+
+void Kernels::launch(NativeStream stream, const Launch& launch) {
+  BRAID_CUDA(cudaLaunchKernelExC, Config{launch.shape, stream}.get(), launch.kernel.on_gpu, launch.arguments.values);
+}
+
+}  // namespace braid::detail

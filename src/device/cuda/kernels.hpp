@@ -1,0 +1,41 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <unordered_map>
+
+#include "device/backend.hpp"
+
+namespace braid::detail {
+
+/// Checks and launches kernels on one GPU, asking CUDA about each kernel only once. Asking also
+/// loads it, so that a lazy load does not stall a later launch. Every call is thread-safe.
+class Kernels {
+ public:
+  Kernels(int index, const Profile& profile) : index_(index), profile_(&profile) {}
+
+  const char* name_of(const Kernel& kernel);
+  const char* prepare(const Launch& launch);
+  /// On the current GPU.
+  static void launch(NativeStream stream, const Launch& launch);
+
+ private:
+  struct Facts {
+    std::string name;
+    std::size_t max_threads = 0;
+    std::size_t static_shared_bytes = 0;
+    std::size_t dynamic_shared_limit = 0;
+    /// From `__cluster_dims__`.
+    Dim cluster;
+  };
+
+  Facts& facts_of(const void* function);
+  void check_residency(const Launch& launch) const;
+
+  int index_;
+  const Profile* profile_;
+  std::mutex mutex_;
+  std::unordered_map<const void*, Facts> facts_;
+};
+
+}  // namespace braid::detail

@@ -1,0 +1,92 @@
+#include <braid/device.hpp>
+#include <braid/error.hpp>
+#include <braid/stream.hpp>
+#include <map>
+#include <mutex>
+#include <tuple>
+
+#include "device/blame.hpp"
+#include "device/checks.hpp"
+#include "device/core.hpp"
+#include "device/device_state.hpp"
+#include "device/host/host_backend.hpp"
+#include "device/region.hpp"
+#include "device/toolkit.hpp"
+
+namespace braid {
+
+using namespace detail;
+
+namespace {
+
+constexpr int host_index = -1;
+
+template <class MakeBackend>
+DeviceState& find_or_make(int index, const HostOptions& options, const MakeBackend& make_backend) {
+  struct Registry {
+    std::mutex mutex;
+    std::map<std::tuple<int, std::size_t, int>, std::unique_ptr<DeviceState>> devices;
+  };
+  static Registry& registry = *new Registry;
+  const std::scoped_lock lock{registry.mutex};
+  auto& state = registry.devices[{index, options.memory_bytes, options.copy_engines}];
+  if (!state) state = std::make_unique<DeviceState>(make_backend(), index);
+  return *state;
+}
+
+}  // namespace
+
+Device Device::best() {
+  const GpuStatus status = survey_gpus().status;
+  const bool none = status == GpuStatus::no_toolkit || status == GpuStatus::no_driver || status == GpuStatus::no_gpu;
+  return none ? host() : gpu();
+}
+
+Device Device::gpu(int index) {
+  const GpuSurvey survey = survey_gpus();
+  if (survey.status != GpuStatus::ready) throw DeviceError{survey.message};
+  if (index < 0 || index >= survey.count) {
+    throw DeviceError{"there is no GPU " + std::to_string(index) + "; they are numbered 0 to " +
+                      std::to_string(survey.count - 1)};
+  }
+  return Device{find_or_make(index, {}, [&] { return make_gpu_backend(index); })};
+}
+
+Device Device::host(const HostOptions& options) {
+  if (options.copy_engines < 0) throw UsageError{"Device::host: copy_engines is negative"};
+  return Device{find_or_make(host_index, options, [&] { return make_host_backend(options); })};
+}
+
+bool Device::is_gpu() const noexcept { return state_->is_gpu(); }
+int Device::index() const noexcept { return state_->index(); }
+const Profile& Device::profile() const noexcept { return state_->backend().profile(); }
+
+void Device::synchronize() const {
+  state_->backend().synchronize();
+  state_->release_finished();
+}
+
+void Device::copy_now(const CopyRequest& request, const std::source_location& where) const {
+  as_call("Device::copy", where, [&] {
+    const CopyRequest copy = matched(request);
+    if (is_empty(copy.from)) return;
+    kind_of(*state_, copy.from);
+    kind_of(*state_, copy.to);
+    state_->backend().copy(legacy_stream(), copy.from, copy.to);
+    state_->backend().synchronize(legacy_stream());
+  });
+}
+
+MemoryUse Device::memory_use() const {
+  state_->release_finished();
+  return {state_->usage(Space::device), state_->usage(Space::pinned), state_->ring_bytes()};
+}
+
+void Device::trim() const {
+  state_->release_finished();
+  state_->pool(Space::device).trim();
+  state_->pool(Space::pinned).trim();
+  state_->backend().trim();
+}
+
+}  // namespace braid

@@ -1,0 +1,98 @@
+#include "device/device_state.hpp"
+
+#include <utility>
+
+#include "device/blame.hpp"
+
+namespace braid::detail {
+namespace {
+
+template <class Handle>
+Handle take_idle(std::mutex& mutex, std::vector<Handle>& idle) {
+  const std::scoped_lock lock{mutex};
+  if (idle.empty()) return nullptr;
+  const Handle handle = idle.back();
+  idle.pop_back();
+  return handle;
+}
+
+}  // namespace
+
+Snapshot::Snapshot(DeviceState& device, NativeStream stream, bool timing)
+    : device_(&device), timing_(timing), event_(device.take_event(timing)) {
+  try {
+    device.backend().record(stream, event_);
+  } catch (...) {
+    device.give_back(event_, timing);
+    throw;
+  }
+}
+
+Snapshot::~Snapshot() { device_->give_back(event_, timing_); }
+
+DeviceState::DeviceState(std::unique_ptr<Backend> backend, int index)
+    : backend_(std::move(backend)),
+      index_(index),
+      device_pool_(*backend_, Space::device),
+      pinned_pool_(*backend_, Space::pinned) {}
+
+NativeStream DeviceState::take_stream() {
+  NativeStream stream = take_idle(idle_mutex_, idle_streams_);
+  return stream != nullptr ? stream : backend_->create_stream({});
+}
+
+void DeviceState::give_back(NativeStream stream) noexcept {
+  const std::scoped_lock lock{idle_mutex_};
+  idle_streams_.push_back(stream);
+}
+
+NativeEvent DeviceState::take_event(bool timing) {
+  NativeEvent event = take_idle(idle_mutex_, idle_events_[timing ? 1 : 0]);
+  return event != nullptr ? event : backend_->create_event(timing);
+}
+
+void DeviceState::give_back(NativeEvent event, bool timing) noexcept {
+  const std::scoped_lock lock{idle_mutex_};
+  idle_events_[timing ? 1 : 0].push_back(event);
+}
+
+void* DeviceState::allocate(Space space, std::size_t bytes) {
+  if (orphans_.count > 0) release_finished();
+  return pool(space).take(bytes);
+}
+
+void DeviceState::keep_for(NativeStream stream, std::vector<Ref<Allocation>> allocations) {
+  constexpr std::size_t operations_between_polls = 32;
+  if (allocations.empty()) return;
+  Ref<Snapshot> until = make_ref<Snapshot>(*this, stream);
+  const std::scoped_lock lock{kept_mutex_};
+  std::deque<Kept>& kept = kept_[stream];
+  kept.push_back({std::move(until), std::move(allocations)});
+  if (kept.size() % operations_between_polls == 0) drop_finished(kept);
+}
+
+void DeviceState::drop_finished(std::deque<Kept>& kept) noexcept {
+  while (!kept.empty()) {
+    // Work that faulted has ended too; the fault is reported by whoever waits for it.
+    bool finished = true;
+    failure_of([&] { finished = backend_->query(kept.front().until->event()); });
+    if (!finished) return;
+    kept.pop_front();
+  }
+}
+
+void DeviceState::release_finished() noexcept {
+  const std::scoped_lock lock{kept_mutex_};
+  for (auto& [stream, kept] : kept_) drop_finished(kept);
+  std::erase_if(kept_, [](const auto& entry) { return entry.second.empty(); });
+}
+
+void DeviceState::release_finished(NativeStream stream) noexcept {
+  const std::scoped_lock lock{kept_mutex_};
+  const auto found = kept_.find(stream);
+  if (found == kept_.end()) return;
+  drop_finished(found->second);
+  if (found->second.empty()) kept_.erase(found);
+}
+
+}  // namespace braid::detail

@@ -1,0 +1,42 @@
+#include "device/host/functor.hpp"
+
+#include <braid/error.hpp>
+#include <csetjmp>
+#include <cstdlib>
+
+namespace braid::detail {
+namespace {
+
+thread_local std::jmp_buf* running_functor = nullptr;
+
+/// `exit` is declared not to throw, so the only way out of nvcc's stub is a jump.
+bool returns(const Launch& launch) {
+  std::jmp_buf way_out;
+  if (setjmp(way_out) != 0) return false;
+  running_functor = &way_out;
+  launch.kernel.on_host(launch.arguments.values, 0, launch.items);
+  running_functor = nullptr;
+  return true;
+}
+
+}  // namespace
+
+void run_functor(const Launch& launch) {
+  bool returned = false;
+  try {
+    returned = returns(launch);
+  } catch (...) {
+    running_functor = nullptr;
+    throw FaultError{std::string{"the functor "} + CallableError{std::current_exception()}.what()};
+  }
+  running_functor = nullptr;
+  if (!returned) throw FaultError{device_only_functor};
+}
+
+}  // namespace braid::detail
+
+/// Stands in for `exit` in files that nvcc compiles; see `braid/detail/kernel.hpp`.
+extern "C" [[noreturn]] void braid_exit(int status) noexcept {
+  if (braid::detail::running_functor != nullptr) std::longjmp(*braid::detail::running_functor, 1);
+  std::exit(status);
+}

@@ -1,0 +1,70 @@
+#include "device/memory_pool.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <braid/error.hpp>
+
+namespace braid::detail {
+namespace {
+
+constexpr std::size_t smallest_block = 256;
+constexpr std::size_t largest_kept_block = std::size_t{16} << 20U;
+constexpr std::size_t most_idle_bytes = std::size_t{64} << 20U;
+
+}  // namespace
+
+std::size_t size_class(std::size_t bytes) {
+  if (bytes > SIZE_MAX / 2) return bytes;
+  const std::size_t step = std::max(smallest_block, std::bit_floor(bytes) / 8);
+  return (bytes + step - 1) / step * step;
+}
+
+void* MemoryPool::take(std::size_t bytes) {
+  if (bytes <= largest_kept_block) {
+    bytes = size_class(bytes);
+    const std::scoped_lock lock{mutex_};
+    if (std::vector<void*>& blocks = idle_[bytes]; !blocks.empty()) {
+      void* data = blocks.back();
+      blocks.pop_back();
+      idle_bytes_ -= bytes;
+      return data;
+    }
+  }
+  try {
+    return backend_->allocate(space_, bytes);
+  } catch (const MemoryError&) {
+    trim();
+    return backend_->allocate(space_, bytes);
+  }
+}
+
+void MemoryPool::give_back(void* data, std::size_t bytes) noexcept {
+  if (bytes <= largest_kept_block) {
+    bytes = size_class(bytes);
+    std::unique_lock lock{mutex_};
+    if (idle_bytes_ + bytes > most_idle_bytes) {
+      // Sizes that are no longer asked for must not keep out those that are.
+      lock.unlock();
+      trim();
+      lock.lock();
+    }
+    idle_[bytes].push_back(data);
+    idle_bytes_ += bytes;
+    return;
+  }
+  backend_->free(space_, data);
+}
+
+void MemoryPool::trim() noexcept {
+  decltype(idle_) idle;
+  {
+    const std::scoped_lock lock{mutex_};
+    idle.swap(idle_);
+    idle_bytes_ = 0;
+  }
+  for (const auto& [bytes, blocks] : idle) {
+    for (void* data : blocks) backend_->free(space_, data);
+  }
+}
+
+}  // namespace braid::detail

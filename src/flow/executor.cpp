@@ -1,0 +1,285 @@
+#include "flow/executor.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "device/blame.hpp"
+#include "device/toolkit.hpp"
+#include "flow/dependencies.hpp"
+#include "flow/perform.hpp"
+#include "transfer/stager.hpp"
+
+namespace braid::detail {
+namespace {
+
+constexpr std::size_t most_held_steps = 1024;
+constexpr std::size_t most_suspects_listed = 32;
+
+}  // namespace
+
+Step gate_step(ArgumentList<Ref<Snapshot>>& snapshot, const Origin& origin) {
+  Step step;
+  step.kind = StepKind::gate;
+  step.barrier = true;
+  step.origin = origin;
+  step.launch.arguments = snapshot.view();
+  return step;
+}
+
+Executor::Executor(DeviceState& device, const FlowSettings& settings)
+    : device_(&device), settings_(settings), planner_(settings.lanes) {
+  if (settings.mode == Mode::shuffled) random_ = std::make_unique<std::mt19937_64>(settings.seed);
+}
+
+Planner Executor::planner() {
+  const std::scoped_lock lock{mutex_};
+  return planner_;
+}
+
+Ref<Receipt> Executor::submit(SubmissionPtr& open) {
+  Lock lock{mutex_};
+  Ref<Receipt> receipt = accept(open, {});
+  keep_pace(lock);
+  return receipt;
+}
+
+Ref<Receipt> Executor::accept(SubmissionPtr& open, const Sequel& sequel) {
+  if (!open->batch.empty()) follow_default_stream();
+  const bool hold = settings_.mode == Mode::shuffled;
+  if (hold) {
+    if (!held_) held_ = spare_submission();
+    held_->batch.append(open->batch);
+    open->batch.clear();
+  }
+  Submission& taken = hold ? *held_ : *open;
+  if (!taken.receipt) {
+    taken.receipt = make_ref<Receipt>();
+    taken.receipt->executor = Ref<Executor>{this};
+  }
+  taken.receipt->submission = &taken;
+  Ref<Receipt> receipt = taken.receipt;
+
+  if (!hold) {
+    dispatch(std::exchange(open, spare_submission()), sequel);
+  } else if (held_->batch.size() >= most_held_steps) {
+    release_held(sequel);
+  }
+  return receipt;
+}
+
+void Executor::flush(SubmissionPtr& open, const Sequel& sequel) {
+  if (!open->batch.empty()) accept(open, sequel);
+  release_held(sequel);
+}
+
+void Executor::release_held(const Sequel& sequel) {
+  if (held_) dispatch(std::exchange(held_, nullptr), sequel);
+}
+
+void Executor::follow_default_stream() {
+  if (!settings_.follow_default_stream || std::exchange(default_stream_followed_at_, waits()) == waits()) return;
+  unless_stopped([this] {
+    if (device_->backend().query(legacy_stream())) return;
+    const Ref<Snapshot> snapshot = make_ref<Snapshot>(*device_, legacy_stream());
+    ArgumentList list{snapshot};
+    SubmissionPtr gate = spare_submission();
+    gate->batch.add(gate_step(list, {"after the default stream", {}}), {});
+    release_held({});
+    dispatch(std::move(gate), {});
+  });
+}
+
+void Executor::dispatch(SubmissionPtr submission, const Sequel& sequel) {
+  // A ticket that is still held will be waited for, and must not then wait for this batch too.
+  if (!in_flight_.empty() && in_flight_.back()->receipt && !in_flight_.back()->receipt->unique()) {
+    want(in_flight_.back()->frontier);
+  }
+
+  Submission& taken = *in_flight_.emplace_back(std::move(submission));
+  taken.number = ++submissions_;
+  Plan& plan = taken.plan;
+  if (settings_.mode == Mode::shuffled) {
+    planner_.plan_one_at_a_time(taken.batch, shuffled_order(taken.batch, *random_), plan);
+  } else if (settings_.mode == Mode::serial) {
+    std::vector<std::uint32_t> as_written(taken.batch.size());
+    std::iota(as_written.begin(), as_written.end(), 0U);
+    planner_.plan_one_at_a_time(taken.batch, as_written, plan);
+  } else {
+    planner_.plan(taken.batch, sequel.more_follow, plan);
+  }
+  taken.frontier = frontier(std::move(taken.frontier));
+  while (lanes_.size() < planner_.lane_count()) lanes_.push_back(std::make_unique<Lane>(*device_, planner_.kind(lanes_.size())));
+
+  want(plan.waits);
+  if (sequel.awaited != nullptr) want(planner_.conflicts(*sequel.awaited));
+  for (const PlannedStep& planned : plan.steps) {
+    if (planned.awaited) want({&planned.place, 1});
+    const Task task{&taken, &planned};
+    Lane& lane = *lanes_[planned.place.lane];
+    if (lane.blocked.empty() && !lane.running && reached(task.waits())) {
+      start(task);
+    } else {
+      lane.blocked.push_back(task);
+      ++blocked_tasks_;
+    }
+  }
+  work_since_poll_ += taken.batch.size();
+}
+
+void Executor::want(std::span<const Place> places) {
+  unless_stopped([&] {
+    for (const Place& place : places) {
+      Lane& lane = *lanes_[place.lane];
+      if (lane.in_stream && !planner_.is_complete(place)) lane.stream.want(place.position);
+    }
+  });
+}
+
+/// Whether the host has done its part for each: ended the step, or put it in its stream.
+bool Executor::reached(std::span<const Place> places) const {
+  return std::ranges::all_of(places, [this](const Place& place) {
+    const Lane& lane = *lanes_[place.lane];
+    return lane.in_stream ? place.position <= lane.stream.issued() : planner_.is_complete(place);
+  });
+}
+
+/// What is left to wait for, of places that are reached.
+std::vector<Ref<Snapshot>> Executor::events_at(std::span<const Place> places) {
+  std::vector<Ref<Snapshot>> events;
+  unless_stopped([&] {
+    for (const Place& place : places) {
+      if (!planner_.is_complete(place)) events.push_back(lanes_[place.lane]->stream.event_for(place.position));
+    }
+  });
+  return events;
+}
+
+void Executor::start(const Task& task) {
+  if (lanes_[task.planned->place.lane]->in_stream) {
+    start_in_stream(task);
+  } else {
+    start_on_host(task);
+  }
+}
+
+void Executor::start_in_stream(const Task& task) {
+  const Place place = task.planned->place;
+  const Step& step = task.step();
+  LaneStream& lane = lanes_[place.lane]->stream;
+  Backend& backend = device_->backend();
+  Ref<Snapshot> end;
+  unless_stopped([&] {
+    // A skipped step still waits: later steps count on the order that it passes on.
+    for (const Ref<Snapshot>& snapshot : events_at(task.waits())) backend.wait(lane.native(), snapshot->event());
+    if (failures_.skips(task.number(), task.submission->batch)) return;
+
+    const bool timed = settings_.clock != nullptr && !step.barrier;
+    Ref<Snapshot> begin = timed ? make_ref<Snapshot>(*device_, lane.native(), true) : Ref<Snapshot>{};
+    if (auto error = failure_of([&] { perform_in_stream(backend, lane.native(), task.submission->batch, step); })) {
+      fail(task, std::move(error));
+    } else if (timed) {
+      end = make_ref<Snapshot>(*device_, lane.native(), true);
+      settings_.clock->add(step.stage, std::move(begin), end);
+    }
+  });
+  lane.advance();
+  if (end) lane.offer(std::move(end));
+  unless_stopped([&] {
+    lane.record_wanted();
+    if (settings_.mode != Mode::serial) return;
+    backend.synchronize(lane.native());
+    planner_.note_complete(place);
+  });
+}
+
+void Executor::start_on_host(const Task& task) {
+  const Step& step = task.step();
+  std::vector<Ref<Snapshot>> after = events_at(task.waits());
+  const bool skipped = failures_.skips(task.number(), task.submission->batch);
+  Lane& lane = *lanes_[task.planned->place.lane];
+  const Ref<Executor> self{this};
+  unless_stopped([&] {
+    if (step.kind == StepKind::staged_copy && !skipped) {
+      const ProfilerRange range{step.origin.name};
+      const auto& copy = argument_of<StagedCopy>(step);
+      Stager::of(*device_).submit({copy.direction, copy.host, copy.device, std::move(after), copy.budget,
+                                   [self, task](TransferOutcome outcome) {
+                                     self->finish_on_host(task, std::move(outcome.error), outcome.started);
+                                   }});
+    } else {
+      device_->helpers().run([self, task, skipped, after = std::move(after)] {
+        StageClock::Clock::time_point started;
+        std::exception_ptr error = failure_of([&] {
+          for (const Ref<Snapshot>& snapshot : after) self->device_->backend().synchronize(snapshot->event());
+          started = StageClock::Clock::now();
+          if (!skipped) perform_on_host(task.submission->batch, task.step());
+        });
+        self->finish_on_host(task, std::move(error), started);
+      });
+    }
+    lane.running = true;
+  });
+  if (!lane.running) planner_.note_complete(task.planned->place);
+}
+
+void Executor::finish_on_host(const Task& task, std::exception_ptr error, StageClock::Clock::time_point started) {
+  const std::scoped_lock lock{mutex_};
+  if (error && started == StageClock::Clock::time_point{}) {
+    // Waiting for the device failed, so the step never began.
+    stop(std::exchange(error, nullptr));
+  } else if (error) {
+    fail(task, std::exchange(error, nullptr));
+  } else if (settings_.clock != nullptr && !task.step().barrier) {
+    settings_.clock->add(task.step().stage, started);
+  }
+  lanes_[task.planned->place.lane]->running = false;
+  planner_.note_complete(task.planned->place);
+  start_unblocked();
+  changed_.notify_all();
+}
+
+/// One step from each lane in turn, which keeps the issue breadth-first.
+void Executor::start_unblocked() {
+  for (bool progress = true; progress && blocked_tasks_ > 0;) {
+    progress = false;
+    for (const std::unique_ptr<Lane>& lane : lanes_) {
+      if (lane->running || lane->blocked.empty() || !reached(lane->blocked.front().waits())) continue;
+      const Task task = lane->blocked.front();
+      lane->blocked.pop_front();
+      --blocked_tasks_;
+      start(task);
+      progress = true;
+    }
+  }
+}
+
+void Executor::fail(const Task& task, std::exception_ptr error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const FaultError&) {
+    // An earlier kernel's fault, which this step only ran into.
+    return stop(std::move(error));
+  } catch (Error& own) {
+    own.blame_step(task.step().origin.name, task.step().origin.where);
+  } catch (...) {
+    return stop(std::move(error));
+  }
+  failures_.fail(task.number(), task.submission->batch, std::move(error));
+}
+
+void Executor::stop(std::exception_ptr error) {
+  if (failures_.stopped()) return;
+  std::vector<Origin> suspects;
+  std::size_t count = 0;
+  for (const SubmissionPtr& submission : in_flight_) {
+    for (const PlannedStep& planned : submission->plan.steps) {
+      const Step& step = submission->batch[planned.step];
+      const bool issued = is_stream(step.lane) && !step.barrier && reached({&planned.place, 1});
+      if (issued && !planner_.is_complete(planned.place) && ++count <= most_suspects_listed) suspects.push_back(step.origin);
+    }
+  }
+  failures_.stop(with_suspects(std::move(error), suspects, count));
+}
+
+}  // namespace braid::detail

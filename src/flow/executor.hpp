@@ -1,0 +1,171 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <random>
+#include <span>
+#include <vector>
+
+#include "device/device_state.hpp"
+#include "device/wakeup.hpp"
+#include "flow/batch.hpp"
+#include "flow/failures.hpp"
+#include "flow/lane_stream.hpp"
+#include "flow/planner.hpp"
+#include "flow/settings.hpp"
+#include "flow/stage_clock.hpp"
+
+namespace braid::detail {
+
+class Executor;
+struct Submission;
+
+/// What tickets share. The executor's lock guards it.
+class Receipt final : public Counted {
+ public:
+  Ref<Executor> executor;
+  /// Null once the steps have ended; `error` then says how.
+  Submission* submission = nullptr;
+  std::exception_ptr error;
+};
+
+/// A batch on its way: it stays whole until all its steps have ended, and is then reused.
+struct Submission {
+  Batch batch;
+  Plan plan;
+  std::uint64_t number = 0;
+  /// The ends of the lanes that were busy once it was planned.
+  std::vector<Place> frontier;
+  Ref<Receipt> receipt;
+};
+
+/// Runs a flow's batches. A step is issued as soon as the host-side steps that it follows have
+/// ended: by the submitting thread if they have, else by the thread that ends the last of them.
+/// So no stream ever waits for the host. Every call is thread-safe.
+class Executor final : public Counted {
+ public:
+  using SubmissionPtr = std::unique_ptr<Submission>;
+
+  Executor(DeviceState& device, const FlowSettings& settings);
+
+  [[nodiscard]] DeviceState& device() const noexcept { return *device_; }
+  [[nodiscard]] const FlowSettings& settings() const noexcept { return settings_; }
+  /// Changes whenever the caller may have learnt that steps have ended.
+  [[nodiscard]] std::uint64_t waits() const noexcept { return waits_.load(std::memory_order_relaxed); }
+
+  // Each of these first submits `open`, and leaves an empty submission in its place.
+  Ref<Receipt> submit(SubmissionPtr& open);
+  void wait(SubmissionPtr& open);
+  void wait_for(SubmissionPtr& open, const Declared& access);
+  void hand_over(SubmissionPtr& open, NativeStream stream);
+  /// Waits, and lets go of streams and storage. Returns a failure that nothing has thrown yet.
+  std::exception_ptr close(SubmissionPtr& open);
+
+  void wait(Receipt& receipt);
+  bool done(Receipt& receipt);
+  /// Events that stand for the receipt's steps, unless some have failed or depend on the host.
+  std::optional<std::vector<Ref<Snapshot>>> events_for(Receipt& receipt);
+
+  /// A copy, for looking at a plan without committing to it.
+  Planner planner();
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  struct Task {
+    Submission* submission;
+    const PlannedStep* planned;
+
+    [[nodiscard]] const Step& step() const { return submission->batch[planned->step]; }
+    [[nodiscard]] StepNumber number() const { return {submission->number, planned->step}; }
+    [[nodiscard]] std::span<const Place> waits() const { return submission->plan.waits_of(*planned); }
+  };
+
+  struct Lane {
+    Lane(DeviceState& device, LaneKind kind) : in_stream(is_stream(kind)), stream(device) {}
+
+    bool in_stream;
+    /// Whether a host-side step is under way.
+    bool running = false;
+    LaneStream stream;
+    std::deque<Task> blocked;
+  };
+
+  /// What the caller does after a submission, which decides where events are worth recording.
+  struct Sequel {
+    bool more_follow = true;
+    const Declared* awaited = nullptr;
+  };
+
+  // executor.cpp: from a batch to the device.
+  Ref<Receipt> accept(SubmissionPtr& open, const Sequel& sequel);
+  void flush(SubmissionPtr& open, const Sequel& sequel);
+  void release_held(const Sequel& sequel);
+  void follow_default_stream();
+  void dispatch(SubmissionPtr submission, const Sequel& sequel);
+  void want(std::span<const Place> places);
+  [[nodiscard]] bool reached(std::span<const Place> places) const;
+  std::vector<Ref<Snapshot>> events_at(std::span<const Place> places);
+  void start(const Task& task);
+  void start_in_stream(const Task& task);
+  void start_on_host(const Task& task);
+  void finish_on_host(const Task& task, std::exception_ptr error, StageClock::Clock::time_point started);
+  void start_unblocked();
+  void fail(const Task& task, std::exception_ptr error);
+  void stop(std::exception_ptr error);
+  template <class F>
+  void unless_stopped(const F& work);
+
+  // executor_waits.cpp: learning that steps have ended.
+  [[nodiscard]] std::vector<Place> frontier(std::vector<Place> storage = {}) const;
+  void await(Lock& lock, std::vector<Place> places);
+  void settle(Lock& lock);
+  void throw_any_failure(Lock& lock);
+  void poll();
+  void keep_pace(Lock& lock);
+  [[nodiscard]] bool newly_holds_orphan() const;
+  void retire();
+  SubmissionPtr spare_submission();
+
+  DeviceState* device_;
+  FlowSettings settings_;
+  std::atomic<std::uint64_t> waits_ = 1;
+
+  std::mutex mutex_;
+  Condition changed_;
+  Planner planner_;
+  std::vector<std::unique_ptr<Lane>> lanes_;
+  std::size_t blocked_tasks_ = 0;
+  std::deque<SubmissionPtr> in_flight_;
+  std::vector<SubmissionPtr> spares_;
+  std::uint64_t submissions_ = 0;
+  Failures failures_;
+  bool failure_reported_ = false;
+  std::uint64_t default_stream_followed_at_ = 0;
+  std::size_t work_since_poll_ = 0;
+
+  /// In shuffled mode: the batches that are held back to be shuffled together.
+  SubmissionPtr held_;
+  std::unique_ptr<std::mt19937_64> random_;
+};
+
+/// A step that makes all later ones wait for `snapshot`, which must outlive its recording.
+Step gate_step(ArgumentList<Ref<Snapshot>>& snapshot, const Origin& origin);
+
+/// After a failure of the device itself, further calls could only fail or mislead.
+template <class F>
+void Executor::unless_stopped(const F& work) {
+  if (failures_.stopped()) return;
+  try {
+    work();
+  } catch (...) {
+    stop(std::current_exception());
+  }
+}
+
+}  // namespace braid::detail

@@ -1,0 +1,209 @@
+#include <algorithm>
+#include <utility>
+
+#include "device/blame.hpp"
+#include "flow/executor.hpp"
+
+namespace braid::detail {
+namespace {
+
+/// Learning what has ended takes an event and a query, about 2 µs, so it is done once in so many
+/// steps. A batch counts as several, since each holds storage.
+constexpr std::size_t work_between_polls = 512;
+constexpr std::size_t work_of_a_batch = 16;
+
+/// A caller this far ahead of the device waits, so that memory stays bounded.
+constexpr std::size_t most_batches_in_flight = 4096;
+constexpr std::size_t orphans_always_allowed = 2;
+constexpr std::size_t most_orphan_bytes = std::size_t{1} << 30U;
+
+constexpr std::size_t most_spares = 128;
+
+}  // namespace
+
+void Executor::wait(SubmissionPtr& open) {
+  Lock lock{mutex_};
+  flush(open, {.more_follow = false});
+  settle(lock);
+  throw_any_failure(lock);
+}
+
+void Executor::wait_for(SubmissionPtr& open, const Declared& access) {
+  Lock lock{mutex_};
+  flush(open, {.awaited = &access});
+  await(lock, planner_.conflicts(access));
+  throw_any_failure(lock);
+}
+
+void Executor::hand_over(SubmissionPtr& open, NativeStream stream) {
+  Lock lock{mutex_};
+  flush(open, {});
+  const std::vector<Place> places = frontier();
+  want(places);
+  changed_.wait(lock, [&] { return reached(places); });
+  const std::vector<Ref<Snapshot>> events = events_at(places);
+  throw_any_failure(lock);
+  for (const Ref<Snapshot>& snapshot : events) device_->backend().wait(stream, snapshot->event());
+  keep_pace(lock);
+}
+
+std::exception_ptr Executor::close(SubmissionPtr& open) {
+  Lock lock{mutex_};
+  flush(open, {.more_follow = false});
+  settle(lock);
+  // Their receipts point back here.
+  open.reset();
+  spares_.clear();
+  std::exception_ptr error = failures_.take();
+  for (const std::unique_ptr<Lane>& lane : lanes_) lane->stream.release();
+  return failure_reported_ ? nullptr : error;
+}
+
+void Executor::wait(Receipt& receipt) {
+  Lock lock{mutex_};
+  if (receipt.submission != nullptr && receipt.submission == held_.get()) release_held({});
+  if (receipt.submission != nullptr) await(lock, receipt.submission->frontier);
+  ++waits_;
+  if (!receipt.error) return;
+  failure_reported_ = failure_reported_ || receipt.error == failures_.up_to(submissions_);
+  std::rethrow_exception(receipt.error);
+}
+
+bool Executor::done(Receipt& receipt) {
+  Lock lock{mutex_};
+  if (receipt.submission != nullptr && receipt.submission == held_.get()) release_held({});
+  if (receipt.submission != nullptr) {
+    want(receipt.submission->frontier);
+    poll();
+    if (failures_.stopped()) settle(lock);
+  }
+  if (receipt.submission != nullptr) return false;
+  ++waits_;
+  return true;
+}
+
+std::optional<std::vector<Ref<Snapshot>>> Executor::events_for(Receipt& receipt) {
+  const std::scoped_lock lock{mutex_};
+  if (receipt.submission != nullptr && receipt.submission == held_.get()) release_held({});
+  std::vector<Ref<Snapshot>> events;
+  if (receipt.submission != nullptr) {
+    want(receipt.submission->frontier);
+    if (!reached(receipt.submission->frontier)) return std::nullopt;
+    events = events_at(receipt.submission->frontier);
+    if (failures_.any()) return std::nullopt;
+  }
+  if (receipt.error) return std::nullopt;
+  return events;
+}
+
+std::vector<Place> Executor::frontier(std::vector<Place> storage) const {
+  storage.clear();
+  for (std::size_t lane = 0; lane < planner_.lane_count(); ++lane) {
+    if (!planner_.is_complete(planner_.tail(lane))) storage.push_back(planner_.tail(lane));
+  }
+  return storage;
+}
+
+/// Takes its own copy of the places, since the lock is dropped and their batch may be reused.
+void Executor::await(Lock& lock, std::vector<Place> places) {  // NOLINT(performance-unnecessary-value-param)
+  want(places);
+  changed_.wait(lock, [&] { return reached(places); });
+  const std::vector<Ref<Snapshot>> events = events_at(places);
+  lock.unlock();
+  std::exception_ptr error = failure_of([&] {
+    for (const Ref<Snapshot>& snapshot : events) device_->backend().synchronize(snapshot->event());
+  });
+  lock.lock();
+  if (error) stop(std::move(error));
+  if (failures_.stopped()) return settle(lock);
+  for (const Place& place : places) planner_.note_complete(place);
+  retire();
+}
+
+/// Waits until nothing submitted is running, whatever has failed.
+void Executor::settle(Lock& lock) {
+  const std::vector<Place> places = frontier();
+  changed_.wait(lock, [&] { return reached(places); });
+  std::vector<NativeStream> streams;
+  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
+    // Steps skipped after a stop do not wait for earlier ones, so their end proves nothing.
+    const bool doubtful = failures_.stopped() || !planner_.is_complete(planner_.tail(lane));
+    if (doubtful && lanes_[lane]->stream.in_use()) streams.push_back(lanes_[lane]->stream.native());
+  }
+  lock.unlock();
+  std::exception_ptr first_error;
+  for (NativeStream stream : streams) {
+    std::exception_ptr error = failure_of([&] { device_->backend().synchronize(stream); });
+    if (!first_error) first_error = std::move(error);
+  }
+  lock.lock();
+  if (first_error) stop(std::move(first_error));
+  for (const Place& place : places) planner_.note_complete(place);
+  retire();
+}
+
+void Executor::throw_any_failure(Lock& lock) {
+  ++waits_;
+  if (!failures_.any()) return;
+  settle(lock);
+  failure_reported_ = false;
+  std::rethrow_exception(failures_.take());
+}
+
+void Executor::poll() {
+  unless_stopped([this] {
+    for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
+      planner_.note_complete({static_cast<std::uint16_t>(lane), lanes_[lane]->stream.poll()});
+    }
+    retire();
+  });
+}
+
+void Executor::keep_pace(Lock& lock) {
+  const DeviceState::Orphans& orphans = device_->orphans();
+  work_since_poll_ += work_of_a_batch;
+  if (work_since_poll_ < work_between_polls && (orphans.count == 0 || !newly_holds_orphan())) return;
+  work_since_poll_ = 0;
+  poll();
+  want(frontier());
+
+  while (in_flight_.size() > most_batches_in_flight) await(lock, in_flight_.front()->frontier);
+  const std::size_t orphan_limit = std::min(most_orphan_bytes, device_->backend().profile().memory_bytes / 8);
+  while (orphans.count > orphans_always_allowed && orphans.bytes > orphan_limit) {
+    const auto holder = std::ranges::find_if(in_flight_, [](const SubmissionPtr& each) { return each->batch.holds_orphan(); });
+    if (holder == in_flight_.end()) break;
+    await(lock, (*holder)->frontier);
+  }
+}
+
+/// A scratch buffer in a loop is destroyed just before its batch is submitted, or just after.
+bool Executor::newly_holds_orphan() const {
+  const auto latest = static_cast<std::ptrdiff_t>(std::min<std::size_t>(2, in_flight_.size()));
+  return std::any_of(in_flight_.end() - latest, in_flight_.end(), [](const SubmissionPtr& each) { return each->batch.holds_orphan(); });
+}
+
+void Executor::retire() {
+  const auto is_complete = [this](const Place& place) { return planner_.is_complete(place); };
+  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
+    lanes_[lane]->stream.forget([&](std::uint64_t position) { return is_complete({static_cast<std::uint16_t>(lane), position}); });
+  }
+  for (; !in_flight_.empty() && std::ranges::all_of(in_flight_.front()->frontier, is_complete); in_flight_.pop_front()) {
+    Submission& ended = *in_flight_.front();
+    if (ended.receipt && !ended.receipt->unique()) {
+      ended.receipt->submission = nullptr;
+      ended.receipt->error = failures_.up_to(ended.number);
+      ended.receipt = {};
+    }
+    ended.batch.clear();
+    if (spares_.size() < most_spares) spares_.push_back(std::move(in_flight_.front()));
+  }
+}
+
+Executor::SubmissionPtr Executor::spare_submission() {
+  if (spares_.empty()) return std::make_unique<Submission>();
+  SubmissionPtr spare = std::move(spares_.back());
+  spares_.pop_back();
+  return spare;
+}
+
+}  // namespace braid::detail

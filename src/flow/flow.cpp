@@ -1,0 +1,105 @@
+#include <braid/error.hpp>
+#include <braid/flow.hpp>
+#include <cstdio>
+#include <cstdlib>
+
+#include "device/blame.hpp"
+#include "device/core.hpp"
+#include "flow/dot.hpp"
+#include "flow/flow_state.hpp"
+
+namespace braid {
+
+using namespace detail;
+
+FlowState::~FlowState() {
+  const bool unwinding = std::uncaught_exceptions() > exceptions_at_birth_;
+  try {
+    if (unwinding) recorder_.open()->batch.clear();
+    scratch_->close();
+    if (const std::exception_ptr error = executor_->close(recorder_.open())) std::rethrow_exception(error);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "braid: a flow was destroyed with a failure that no wait had thrown: %s\n", error.what());
+  }
+}
+
+Flow::Flow(Device device, const FlowOptions& options)
+    : state_(make_ref<FlowState>(Core::state(device), resolve_settings(options, std::getenv("BRAID_MODE")))) {}
+
+Flow& Flow::named(const char* name) {
+  state_->recorder().name_next(name != nullptr ? name : "");
+  return *this;
+}
+
+void Flow::record(const Launch& launch, Declarations declared, const std::source_location& where) {
+  state_->recorder().launch(launch, {declared.first, declared.count}, where);
+}
+
+void Flow::record(const Call& call, Declarations declared, const std::source_location& where) {
+  state_->recorder().call(call, {declared.first, declared.count}, where);
+}
+
+void Flow::record(const CopyRequest& request, const std::source_location& where) { state_->recorder().copy(request, where); }
+
+void Flow::record(const Declared& to, Arguments pattern, const std::source_location& where) {
+  state_->recorder().fill(to, pattern, where);
+}
+
+Storage Flow::scratch(std::size_t bytes, const std::source_location& where) {
+  return as_call("Flow::temporary", where, [&] { return state_->scratch().take(bytes); });
+}
+
+void Flow::after(CallerStream stream, std::source_location where) {
+  as_call("Flow::after", where,
+          [&] { state_->recorder().after(make_ref<Snapshot>(state_->executor().device(), stream.native), where); });
+}
+
+void Flow::after(const Stream& stream, std::source_location where) {
+  if (stream.device() == device()) return after(stream.native(), where);
+  const Event event{stream.device()};
+  stream.record(event);
+  after(event, where);
+}
+
+void Flow::after(const Event& event, std::source_location where) {
+  // The step may be issued after the caller has recorded the event anew or destroyed it, so its
+  // present snapshot is passed through a stream into an event of braid's.
+  as_call("Flow::after", where, [&] {
+    const Stream relay{device()};
+    relay.wait(event);
+    after(relay.native(), where);
+  });
+}
+
+void Flow::after(const Ticket& ticket, std::source_location where) { state_->recorder().after(ticket, where); }
+
+void Flow::before(CallerStream stream) { state_->executor().hand_over(state_->recorder().open(), stream.native); }
+
+void Flow::before(const Stream& stream) {
+  if (stream.device().is_gpu() ? !device().is_gpu() : stream.device() != device()) {
+    throw UsageError{"Flow::before: the stream belongs to another device"};
+  }
+  before(stream.native());
+}
+
+Ticket Flow::submit() { return Core::wrap<Ticket>(state_->executor().submit(state_->recorder().open())); }
+
+void Flow::wait() {
+  state_->scratch().clear();
+  state_->executor().wait(state_->recorder().open());
+}
+
+void Flow::wait_for(const Declared& access) { state_->executor().wait_for(state_->recorder().open(), access); }
+
+std::string Flow::dot() const { return plan_as_dot(state_->recorder().open()->batch, state_->executor().planner()); }
+
+Device Flow::device() const noexcept { return Core::wrap<Device>(state_->executor().device()); }
+Mode Flow::mode() const noexcept { return state_->executor().settings().mode; }
+
+bool Ticket::done() const { return !state_ || state_->executor->done(*state_); }
+
+void Ticket::wait() const {
+  if (state_) state_->executor->wait(*state_);
+}
+
+}  // namespace braid

@@ -1,0 +1,190 @@
+#include "flow/planner.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+#include <utility>
+
+namespace braid::detail {
+namespace {
+
+/// An event costs about as much as a launch, so most steps get none, and a later batch that needs
+/// one must settle for the end of its lane. Loops repeat, so the planner remembers which steps were
+/// needed, for this many batches; a new flow's first steps get events in any case.
+constexpr std::uint64_t batches_remembered = 16;
+constexpr std::uint64_t steps_before_experience = 16;
+
+constexpr std::size_t runs_before_first_sweep = 1024;
+
+Place place_of(const Use& use) { return {use.lane, use.position}; }
+
+}  // namespace
+
+void Planner::plan(const Batch& batch, bool more_follow, Plan& plan) {
+  begin(batch, plan);
+  for (std::uint32_t index = 0; index < batch.size(); ++index) {
+    needs_.clear();
+    PlannedStep& planned = place(batch, index, plan);
+    const bool expected = index < awaited_until_.size() && batches_planned_ <= awaited_until_[index];
+    const bool is_copy = batch[index].lane != LaneKind::compute;
+    planned.awaited = more_follow && (is_copy || expected || steps_planned_ <= steps_before_experience);
+  }
+  sort_by_level(plan);
+}
+
+void Planner::plan_one_at_a_time(const Batch& batch, std::span<const std::uint32_t> order, Plan& plan) {
+  begin(batch, plan);
+  for (const std::uint32_t index : order) {
+    needs_.clear();
+    if (previous_) need(*previous_);
+    place(batch, index, plan);
+  }
+}
+
+void Planner::begin(const Batch& batch, Plan& plan) {
+  plan.steps.clear();
+  plan.waits.clear();
+  levels_.resize(batch.size());
+  ++batches_planned_;
+  for (Lane& lane : lanes_) {
+    lane.batch_start = lane.tail;
+    lane.level = 0;
+  }
+  if (history_.size() > (2 * history_after_sweep_) + runs_before_first_sweep) {
+    history_.forget([this](const Use& use) { return is_complete(place_of(use)); });
+    history_after_sweep_ = history_.size();
+  }
+}
+
+PlannedStep& Planner::place(const Batch& batch, std::uint32_t index, Plan& plan) {
+  const Step& step = batch[index];
+  if (barrier_) need(*barrier_);
+  for (const Declared& access : batch.accesses(step)) need_conflicts_of(access);
+
+  std::uint32_t level = 0;
+  for (const Use& use : needs_) level = std::max(level, in_this_batch(use) ? levels_[use.step] : 0);
+  const std::uint16_t chosen = choose_lane(step.lane, level);
+  const std::size_t first_wait = plan.waits.size();
+  add_waits(chosen, plan);
+
+  Lane& lane = lanes_[chosen];
+  levels_[index] = lane.level = std::max(level, lane.level) + 1;
+  lane.last_used = ++steps_planned_;
+  previous_ = Use{++lane.tail, index, chosen, false};
+  if (step.barrier) barrier_ = previous_;
+  for (const Declared& access : batch.accesses(step)) history_.add(access.region, {lane.tail, index, chosen, is_write(access)});
+
+  return plan.steps.emplace_back(PlannedStep{index, lane.level, {chosen, lane.tail}, static_cast<std::uint32_t>(first_wait),
+                                             static_cast<std::uint16_t>(plan.waits.size() - first_wait)});
+}
+
+/// `needs_` holds the latest unfinished step of each lane that the step in hand must follow.
+void Planner::need(const Use& use) {
+  if (is_complete(place_of(use))) return;
+  for (Use& known : needs_) {
+    if (known.lane != use.lane) continue;
+    if (known.position < use.position) known = use;
+    return;
+  }
+  needs_.push_back(use);
+}
+
+void Planner::need_conflicts_of(const Declared& access) {
+  history_.for_each_conflict(access.region, is_write(access), [this](const Use& use, std::size_t /*bytes*/) { need(use); });
+}
+
+/// The first choices add no order that the step does not have already.
+std::uint16_t Planner::choose_lane(LaneKind kind, std::uint32_t level) {
+  const Use* continued = nullptr;
+  for (const Use& use : needs_) {
+    const Lane& lane = lanes_[use.lane];
+    if (lane.kind != kind || lane.tail != use.position) continue;
+    if (continued == nullptr || lane.level > lanes_[continued->lane].level) continued = &use;
+  }
+  if (continued != nullptr) return continued->lane;
+
+  std::size_t count = 0;
+  std::size_t soonest = 0;
+  const auto start_on = [&](std::size_t lane) { return std::tuple{std::max(level, lanes_[lane].level), lanes_[lane].last_used}; };
+  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
+    if (lanes_[lane].kind != kind) continue;
+    if (is_complete(tail(lane)) || needs_cover(tail(lane))) return static_cast<std::uint16_t>(lane);
+    if (count++ == 0 || start_on(lane) < start_on(soonest)) soonest = lane;
+  }
+  if (count >= bounds_.at(static_cast<std::size_t>(kind))) return static_cast<std::uint16_t>(soonest);
+  lanes_.emplace_back().kind = kind;
+  return static_cast<std::uint16_t>(lanes_.size() - 1);
+}
+
+void Planner::add_waits(std::uint16_t lane, Plan& plan) {
+  std::vector<std::uint64_t> known;
+  for (const Use& use : needs_) {
+    if (follows(tail(lane), place_of(use)) || needs_cover(place_of(use), &use)) continue;
+    plan.waits.push_back(place_of(use));
+
+    if (known.empty()) known = known_at(lane, lanes_[lane].tail);
+    known.resize(lanes_.size());
+    const std::vector<std::uint64_t>& learnt = known_at(use.lane, use.position);
+    for (std::size_t other = 0; other < learnt.size(); ++other) known[other] = std::max(known[other], learnt[other]);
+    known[use.lane] = std::max(known[use.lane], use.position);
+
+    if (!in_this_batch(use)) {
+      awaited_until_.resize(std::max<std::size_t>(awaited_until_.size(), use.step + 1));
+      awaited_until_[use.step] = batches_planned_ + batches_remembered;
+    }
+  }
+  if (!known.empty()) lanes_[lane].knowledge.push_back({lanes_[lane].tail + 1, std::move(known)});
+}
+
+/// Streams share a few hardware queues, and a queue stalls at a step whose predecessor is still
+/// running. Issued level by level, a step is never queued behind one that can only start later.
+void Planner::sort_by_level(Plan& plan) {
+  if (std::ranges::is_sorted(plan.steps, {}, &PlannedStep::level)) return;
+  std::vector<std::uint32_t>& next_slot = levels_;
+  next_slot.assign(plan.steps.size() + 1, 0);
+  for (const PlannedStep& step : plan.steps) ++next_slot[step.level];
+  std::exclusive_scan(next_slot.begin(), next_slot.end(), next_slot.begin(), 0U);
+  sorted_.resize(plan.steps.size());
+  for (const PlannedStep& step : plan.steps) sorted_[next_slot[step.level]++] = step;
+  plan.steps.swap(sorted_);
+}
+
+const std::vector<std::uint64_t>& Planner::known_at(std::uint16_t lane, std::uint64_t position) const {
+  static const auto& nothing = *new std::vector<std::uint64_t>;
+  const std::deque<Knowledge>& knowledge = lanes_[lane].knowledge;
+  const auto later = std::ranges::upper_bound(knowledge, position, {}, &Knowledge::first_position);
+  return later == knowledge.begin() ? nothing : std::prev(later)->follows;
+}
+
+bool Planner::follows(Place later, Place earlier) const {
+  if (later.lane == earlier.lane) return later.position >= earlier.position;
+  const std::vector<std::uint64_t>& known = known_at(later.lane, later.position);
+  return earlier.lane < known.size() && known[earlier.lane] >= earlier.position;
+}
+
+bool Planner::needs_cover(Place place, const Use* except) const {
+  return std::ranges::any_of(needs_, [&](const Use& use) { return &use != except && follows(place_of(use), place); });
+}
+
+std::vector<Place> Planner::conflicts(const Declared& access) {
+  needs_.clear();
+  need_conflicts_of(access);
+  std::vector<Place> places(needs_.size());
+  std::ranges::transform(needs_, places.begin(), place_of);
+  return places;
+}
+
+void Planner::note_complete(Place place) {
+  if (is_complete(place)) return;
+  const auto advance = [](Lane& lane, std::uint64_t position) {
+    lane.complete = std::max(lane.complete, position);
+    while (lane.knowledge.size() > 1 && lane.knowledge[1].first_position <= lane.complete) lane.knowledge.pop_front();
+  };
+  const std::vector<std::uint64_t>& known = known_at(place.lane, place.position);
+  for (std::size_t other = 0; other < known.size(); ++other) {
+    if (other != place.lane) advance(lanes_[other], known[other]);
+  }
+  advance(lanes_[place.lane], place.position);
+}
+
+}  // namespace braid::detail

@@ -1,0 +1,159 @@
+#include "flow/recorder.hpp"
+
+#include <braid/error.hpp>
+
+#include "device/blame.hpp"
+#include "device/checks.hpp"
+#include "device/core.hpp"
+#include "device/region.hpp"
+#include "hardware/limits.hpp"
+
+namespace braid::detail {
+namespace {
+
+Step make_step(StepKind kind, LaneKind lane, const Origin& origin, const Arguments& arguments = {}) {
+  Step step;
+  step.kind = kind;
+  step.lane = lane;
+  step.origin = origin;
+  step.launch.arguments = arguments;
+  return step;
+}
+
+std::array<Declared, 2> copy_accesses(const Region& from, const Region& to) {
+  return {Declared{from, AccessMode::read}, Declared{to, AccessMode::write}};
+}
+
+bool is_passed(const Declared& access) { return access.role == AccessRole::argument && !is_empty(access.region); }
+
+struct AwaitTicket {
+  void operator()() const { ticket.wait(); }
+  Ticket ticket;
+};
+
+}  // namespace
+
+const char* Recorder::take_name(const char* fallback) {
+  if (!next_name_) return fallback;
+  const char* name = open_->batch.keep_name(next_name_->c_str());
+  next_name_.reset();
+  return name;
+}
+
+void Recorder::check_device_arguments(std::span<const Declared> accesses) {
+  // Asking CUDA costs as much as the rest of a step. Declared memory outlives its steps, so an
+  // answer holds until the caller has waited for something.
+  const std::uint64_t waits = executor_->waits();
+  for (std::size_t i = 0; i < accesses.size(); ++i) {
+    if (!is_passed(accesses[i])) continue;
+    const Region& region = accesses[i].region;
+    constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    Checked& checked = checked_[(reinterpret_cast<std::uintptr_t>(region.data) * golden_ratio >> 32U) % checked_.size()];
+    if (checked.waits == waits && checked.data == region.data && checked.bytes >= extent_bytes(region)) continue;
+    require_device_access(kind_of(executor_->device(), region), i + 1);
+    if (region.owner == nullptr) checked = {region.data, extent_bytes(region), waits};
+  }
+}
+
+void Recorder::launch(const Launch& launch, std::span<const Declared> accesses, const std::source_location& where) {
+  const Origin origin = prepare_launch(executor_->device().backend(), launch, take_name(nullptr), where);
+  as_step(origin, [&] { check_device_arguments(accesses); });
+  if (hardware::is_empty(launch.shape.grid)) return;
+  Step step = make_step(StepKind::launch, LaneKind::compute, origin);
+  step.launch = launch;
+  open_->batch.add(step, accesses);
+}
+
+void Recorder::call(const Call& call, std::span<const Declared> accesses, const std::source_location& where) {
+  DeviceState& device = executor_->device();
+  const bool on_host = call.kind == CallKind::host;
+  Step step = on_host ? make_step(StepKind::host, LaneKind::host, {take_name("host"), where}, call.arguments)
+                      : make_step(StepKind::on_stream, LaneKind::compute, {take_name("on_stream"), where}, call.arguments);
+  step.invoke = call.invoke;
+  as_step(step.origin, [&] {
+    if (!on_host) {
+      device.backend().prepare_library_call();
+      return check_device_arguments(accesses);
+    }
+    for (std::size_t i = 0; i < accesses.size(); ++i) {
+      if (is_passed(accesses[i])) require_host_access(device, kind_of(device, accesses[i].region), i + 1);
+    }
+  });
+  open_->batch.add(step, accesses);
+}
+
+void Recorder::copy(const CopyRequest& request, const std::source_location& where) {
+  const Origin origin{take_name("copy"), where};
+  as_step(origin, [&] {
+    const auto [from, to, element_bytes] = matched(request);
+    if (is_empty(from)) return;
+    const MemoryKind source = kind_of(executor_->device(), from);
+    const MemoryKind destination = kind_of(executor_->device(), to);
+    if (is_on_device(source) && is_on_device(destination)) {
+      copy_in_stream(from, to, LaneKind::compute, Stage::compute, origin);
+    } else if (!is_on_device(source) && !is_on_device(destination)) {
+      open_->batch.add(make_step(StepKind::host_copy, LaneKind::host, origin), copy_accesses(from, to));
+    } else if (source == MemoryKind::pinned) {
+      copy_in_stream(from, to, LaneKind::upload, Stage::upload, origin);
+    } else if (destination == MemoryKind::pinned) {
+      copy_in_stream(from, to, LaneKind::download, Stage::download, origin);
+    } else if (source == MemoryKind::ordinary) {
+      copy_staged({Direction::upload, {from}, to, std::make_shared<Budget>(size_bytes(from))}, origin);
+    } else {
+      copy_staged({Direction::download, {to}, from, std::make_shared<Budget>(size_bytes(from))}, origin);
+    }
+  });
+}
+
+void Recorder::copy_in_stream(const Region& from, const Region& to, LaneKind lane, Stage stage, const Origin& origin) {
+  Step step = make_step(StepKind::copy, lane, origin);
+  step.stage = stage;
+  open_->batch.add(step, copy_accesses(from, to));
+}
+
+void Recorder::copy_staged(const StagedCopy& copy, const Origin& origin) {
+  const bool upload = copy.direction == Direction::upload;
+  ArgumentList list{copy};
+  Step step = make_step(StepKind::staged_copy, upload ? LaneKind::staged_upload : LaneKind::staged_download, origin, list.view());
+  step.stage = upload ? Stage::upload : Stage::download;
+  open_->batch.add(step, upload ? copy_accesses(copy.host.memory, copy.device) : copy_accesses(copy.device, copy.host.memory));
+}
+
+void Recorder::fill(const Declared& to, const Arguments& pattern, const std::source_location& where) {
+  const Origin origin{take_name("fill"), where};
+  as_step(origin, [&] {
+    if (pattern.types[0].size > max_pattern_bytes) {
+      throw UsageError{"elements of " + std::to_string(pattern.types[0].size) + " bytes, but fill takes up to " +
+                       std::to_string(max_pattern_bytes) + "; use for_each"};
+    }
+    if (is_empty(to.region)) return;
+    const bool on_device = is_on_device(kind_of(executor_->device(), to.region));
+    open_->batch.add(on_device ? make_step(StepKind::fill, LaneKind::compute, origin, pattern)
+                               : make_step(StepKind::host_fill, LaneKind::host, origin, pattern),
+                     {&to, 1});
+  });
+}
+
+void Recorder::after(const Ref<Snapshot>& snapshot, const std::source_location& where) {
+  ArgumentList list{snapshot};
+  open_->batch.add(gate_step(list, {"after", where}), {});
+}
+
+void Recorder::after(const Ticket& ticket, const std::source_location& where) {
+  const Ref<Receipt>& receipt = Core::state(ticket);
+  if (!receipt) return;
+  const auto events = receipt->executor->events_for(*receipt);
+  if (events && &receipt->executor->device() == &executor_->device()) {
+    for (const Ref<Snapshot>& snapshot : *events) after(snapshot, where);
+    return;
+  }
+  const auto record = [&](const Call& call) {
+    Step step = make_step(StepKind::host, LaneKind::host, {"after", where}, call.arguments);
+    step.invoke = call.invoke;
+    step.barrier = true;
+    open_->batch.add(step, {});
+  };
+  with_call<CallKind::host>(record, AwaitTicket{ticket});
+}
+
+}  // namespace braid::detail

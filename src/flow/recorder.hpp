@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <braid/ticket.hpp>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "flow/executor.hpp"
+#include "flow/perform.hpp"
+
+namespace braid::detail {
+
+/// Checks each step as it is written, decides where it runs, and adds it to the open batch.
+class Recorder {
+ public:
+  explicit Recorder(Executor& executor) : executor_(&executor) {}
+
+  Executor::SubmissionPtr& open() noexcept { return open_; }
+  void name_next(const char* name) { next_name_ = name; }
+
+  void launch(const Launch& launch, std::span<const Declared> accesses, const std::source_location& where);
+  void call(const Call& call, std::span<const Declared> accesses, const std::source_location& where);
+  void copy(const CopyRequest& request, const std::source_location& where);
+  void fill(const Declared& to, const Arguments& pattern, const std::source_location& where);
+  void after(const Ref<Snapshot>& snapshot, const std::source_location& where);
+  void after(const Ticket& ticket, const std::source_location& where);
+
+  // For callers that have checked both sides, and know their kinds of memory.
+  void copy_in_stream(const Region& from, const Region& to, LaneKind lane, Stage stage, const Origin& origin);
+  void copy_staged(const StagedCopy& copy, const Origin& origin);
+
+ private:
+  /// A span of the caller's that the device was found to address.
+  struct Checked {
+    const std::byte* data = nullptr;
+    std::size_t bytes = 0;
+    std::uint64_t waits = 0;
+  };
+
+  const char* take_name(const char* fallback);
+  void check_device_arguments(std::span<const Declared> accesses);
+
+  Executor* executor_;
+  Executor::SubmissionPtr open_ = std::make_unique<Submission>();
+  std::optional<std::string> next_name_;
+  std::array<Checked, 64> checked_{};
+};
+
+}  // namespace braid::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <braid/flow.hpp>
+
+#include "flow/planner.hpp"
+
+namespace braid::detail {
+
+class StageClock;
+
+/// A flow's options, checked and with the environment applied.
+struct FlowSettings {
+  /// Never `automatic`.
+  Mode mode = Mode::streams;
+  std::uint64_t seed = 0;
+  LaneBounds lanes{};
+  bool follow_default_stream = true;
+  /// Times every step, if set; it outlives the flow.
+  StageClock* clock = nullptr;
+};
+
+/// `braid_mode` is the value of `BRAID_MODE`, or null. Throws `UsageError`.
+FlowSettings resolve_settings(const FlowOptions& options, const char* braid_mode);
+
+}  // namespace braid::detail

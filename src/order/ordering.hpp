@@ -1,0 +1,68 @@
+// CUDA's rules for which stream operation follows which.
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+namespace braid::order {
+
+using StreamId = std::uint64_t;
+using EventId = std::uint64_t;
+/// Operations are numbered from 1 in the order of submission.
+using OperationId = std::uint64_t;
+
+inline constexpr OperationId no_operation = 0;
+
+/// A per-thread default stream is a blocking stream like any other.
+enum class StreamKind : std::uint8_t { non_blocking, blocking, legacy };
+
+struct Operation {
+  OperationId id = no_operation;
+  /// It starts once these have ended; everything else it follows, it follows through them.
+  std::vector<OperationId> after;
+};
+
+/// Fed a context's calls in the order they were made, says what each one waits for.
+class Ordering {
+ public:
+  static constexpr StreamId legacy_stream = 0;
+
+  Ordering();
+
+  StreamId add_stream(bool blocking);
+  /// The stream's work stays ordered against the legacy stream.
+  void remove_stream(StreamId stream);
+  [[nodiscard]] bool has_stream(StreamId stream) const { return streams_.contains(stream); }
+
+  EventId add_event();
+  void remove_event(EventId event);
+  [[nodiscard]] bool has_event(EventId event) const { return events_.contains(event); }
+
+  /// A kernel, a copy, a memset or a host function.
+  Operation submit(StreamId stream);
+  Operation record(EventId event, StreamId stream);
+  /// Binds to the event's present snapshot; an event never recorded orders nothing.
+  Operation wait(StreamId stream, EventId event);
+
+  /// What the host waits for when it synchronises with a stream.
+  [[nodiscard]] std::vector<OperationId> pending(StreamId stream) const;
+  /// The event's latest record, or `no_operation`.
+  [[nodiscard]] OperationId snapshot(EventId event) const { return events_.at(event); }
+
+ private:
+  struct StreamEntry {
+    StreamKind kind;
+    OperationId last = no_operation;
+  };
+
+  std::unordered_map<StreamId, StreamEntry> streams_;
+  std::unordered_map<EventId, OperationId> events_;
+  /// The last operation of each blocking stream that has had one since the legacy stream's last.
+  std::unordered_map<StreamId, OperationId> ahead_of_legacy_;
+  StreamId last_stream_ = legacy_stream;
+  EventId last_event_ = 0;
+  OperationId last_operation_ = no_operation;
+};
+
+}  // namespace braid::order

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <braid/detail/pipeline_array.hpp>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "device/device_state.hpp"
+#include "pipeline/files.hpp"
+#include "pipeline/layout.hpp"
+#include "transfer/transfer.hpp"
+
+namespace braid::detail {
+
+/// A pipeline's arrays, checked and with their files open.
+class Arrays {
+ public:
+  struct Entry {
+    const PipelineArray* given = nullptr;
+    std::unique_ptr<OpenFile> input;
+    std::unique_ptr<OutputFile> output;
+
+    [[nodiscard]] Origin origin(Direction direction) const;
+  };
+
+  /// Throws `UsageError` or `FileError`, naming the array's upload or download.
+  Arrays(DeviceState& device, std::span<const PipelineArray> given);
+
+  /// Their common length.
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] std::span<const Entry> entries() const noexcept { return entries_; }
+  [[nodiscard]] std::span<const ArrayShape> shapes() const noexcept { return shapes_; }
+
+  /// Puts the output files in place.
+  void commit();
+
+ private:
+  void add(DeviceState& device, const PipelineArray& array);
+  void check_outputs_apart(std::size_t later) const;
+
+  std::vector<Entry> entries_;
+  std::vector<ArrayShape> shapes_;
+  std::size_t size_ = 0;
+  /// The first array with a length of its own, counted from 1; 0 until there is one.
+  std::size_t sized_by_ = 0;
+};
+
+}  // namespace braid::detail

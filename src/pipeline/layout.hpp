@@ -1,0 +1,62 @@
+// How a pipeline's arrays are cut into chunks and slots. Nothing here touches a device.
+#pragma once
+
+#include <braid/pipeline.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace braid::detail {
+
+struct ArrayShape {
+  std::size_t element_bytes = 1;
+  AccessMode mode = AccessMode::read;
+  Halo halo;
+  /// Where it starts in memory; 0 for a file, whose output never overwrites its input.
+  std::uintptr_t address = 0;
+  /// Whether it passes through the pinned ring.
+  bool staged = false;
+};
+
+inline bool is_input(AccessMode mode) { return mode != AccessMode::write; }
+inline bool is_output(AccessMode mode) { return mode != AccessMode::read; }
+
+struct Layout {
+  std::size_t size = 0;
+  std::size_t chunk_size = 0;
+  std::size_t chunks = 0;
+  std::size_t depth = 0;
+  /// A chunk is written back only after this many later ones have been read.
+  std::size_t lag = 0;
+  /// For each array: where its slots start in device memory, how far apart they are, and how many.
+  struct Slots {
+    std::size_t offset;
+    std::size_t stride;
+    std::size_t count;
+  };
+  std::vector<Slots> slots;
+  std::size_t device_bytes = 0;
+  /// The larger of the bytes going in and coming out.
+  std::size_t one_way_bytes = 0;
+};
+
+/// A chunk's elements in one array: its own, and the halo that fits around them.
+struct Window {
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  Halo halo;
+
+  [[nodiscard]] std::size_t first() const { return offset - halo.before; }
+  [[nodiscard]] std::size_t length() const { return halo.before + size + halo.after; }
+};
+
+Window window_of(const Layout& layout, std::size_t chunk, Halo halo);
+
+/// One chunk that is too small for streams, staging threads or timing to pay for themselves.
+bool is_small(const Layout& layout);
+
+/// Throws `UsageError` for options that contradict each other or leave no room for one chunk.
+Layout plan_layout(std::size_t size, std::span<const ArrayShape> arrays, const PipelineOptions& options, const Profile& profile);
+
+}  // namespace braid::detail

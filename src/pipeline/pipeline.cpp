@@ -1,0 +1,199 @@
+#include <braid/error.hpp>
+#include <braid/pipeline.hpp>
+#include <chrono>
+#include <cstdlib>
+#include <deque>
+#include <optional>
+
+#include "device/blame.hpp"
+#include "device/core.hpp"
+#include "device/region.hpp"
+#include "flow/flow_state.hpp"
+#include "hardware/limits.hpp"
+#include "pipeline/arrays.hpp"
+#include "pipeline/layout.hpp"
+#include "transfer/tune.hpp"
+
+namespace braid {
+namespace detail {
+namespace {
+
+/// Kernels of neighbouring chunks overlap, so that one's last wave does not idle the GPU.
+constexpr int compute_streams = 4;
+
+}  // namespace
+
+/// One call of `Pipeline::run`. Chunks are plain steps of one flow, whose byte ranges order the
+/// reuse of slots and keep a download from overwriting input that is still to be read.
+class PipelineRun {
+ public:
+  PipelineRun(Device device, const PipelineOptions& options, const Arrays& arrays, const std::source_location& where)
+      : device_(&Core::state(device)),
+        options_(&options),
+        arrays_(&arrays),
+        where_(where),
+        layout_(plan_layout(arrays.size(), arrays.shapes(), options, device.profile())),
+        budget_(std::make_shared<Budget>(layout_.one_way_bytes)),
+        slots_(arrays.entries().size()),
+        memory_(device, Space::device, layout_.device_bytes, where),
+        clock_((is_small(layout_) && !options.always_time) || tune("T_NOTIME", 0) ? nullptr : std::make_unique<StageClock>(*device_)),
+        flow_(Core::wrap<Flow>(make_ref<FlowState>(*device_, flow_settings()))) {
+    if (options.max_threads != 0) budget_->max_threads = options.max_threads;
+    if (options.max_pinned_bytes != 0) budget_->max_slots = options.max_pinned_bytes / slot_bytes;
+  }
+
+  PipelineReport run(const PipelineBody& body) {
+    // The caller waits in any case, and this way files and host memory are covered too.
+    device_->backend().synchronize(legacy_stream());
+    for (std::size_t chunk = 0; chunk < layout_.chunks; ++chunk) {
+      if (tickets_.size() == layout_.depth) finish_oldest();
+      check_cancellation();
+      move_chunk(chunk, Direction::upload);
+      call_body(chunk, body);
+      if (chunk >= layout_.lag) move_chunk(written_++, Direction::download);
+      if (layout_.chunks > 1) tickets_.push_back({flow_.submit(), written_});
+    }
+    while (written_ < layout_.chunks) move_chunk(written_++, Direction::download);
+    if (layout_.chunks > 1) tickets_.push_back({flow_.submit(), written_});
+    while (!tickets_.empty()) finish_oldest();
+    flow_.wait();
+    tell_progress(layout_.chunks);
+    check_cancellation();
+    return report();
+  }
+
+  [[nodiscard]] Halo halo_at(std::size_t chunk, const void* data) const {
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      if (slots_[i].data == data) return window_of(layout_, chunk, arrays_->shapes()[i].halo).halo;
+    }
+    throw UsageError{"Chunk::halo: that is not one of the spans that the body was given"};
+  }
+
+ private:
+  struct Submitted {
+    Ticket ticket;
+    /// The chunks that are complete once it is.
+    std::size_t written;
+  };
+
+  [[nodiscard]] FlowSettings flow_settings() const {
+    const int streams = is_small(layout_) ? 1 : static_cast<int>(tune("T_COMPUTE", compute_streams));
+    FlowSettings settings = resolve_settings({options_->mode, options_->seed, streams, static_cast<int>(tune("T_COPY", 1)), false}, std::getenv("BRAID_MODE"));
+    settings.clock = clock_.get();
+    return settings;
+  }
+
+  /// The chunk's elements of one array in device memory, halo included.
+  [[nodiscard]] Region slot_of(std::size_t chunk, std::size_t array, const Window& window) const {
+    const Layout::Slots& slots = layout_.slots[array];
+    return linear_region(static_cast<std::byte*>(memory_.data()) + slots.offset + (chunk % slots.count * slots.stride),
+                         window.length() * arrays_->shapes()[array].element_bytes, memory_.allocation());
+  }
+
+  void move_chunk(std::size_t chunk, Direction direction) {
+    const bool upload = direction == Direction::upload;
+    Recorder& recorder = Core::state(flow_)->recorder();
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      const ArrayShape& shape = arrays_->shapes()[i];
+      const Arrays::Entry& entry = arrays_->entries()[i];
+      if (!(upload ? is_input(shape.mode) : is_output(shape.mode))) continue;
+
+      const Window window = window_of(layout_, chunk, shape.halo);
+      const std::size_t skipped = upload ? 0 : window.halo.before * shape.element_bytes;
+      const std::size_t bytes = (upload ? window.length() : window.size) * shape.element_bytes;
+      const std::size_t offset = (window.first() * shape.element_bytes) + skipped;
+      const Region slot = linear_region(slot_of(chunk, i, window).data + skipped, bytes, memory_.allocation());
+      if (entry.given->path != nullptr) {
+        const OpenFile* file = upload ? entry.input.get() : &entry.output->file();
+        recorder.copy_staged({direction, {{}, file, offset}, slot, budget_}, entry.origin(direction));
+        continue;
+      }
+      const Region host = linear_region(entry.given->memory.data + offset, bytes);
+      if (shape.staged && !is_small(layout_)) {
+        recorder.copy_staged({direction, {host}, slot, budget_}, entry.origin(direction));
+        continue;
+      }
+      // A small run is quickest in one stream, with the driver staging any ordinary memory.
+      const LaneKind copy_lane = upload ? LaneKind::upload : LaneKind::download;
+      recorder.copy_in_stream(upload ? host : slot, upload ? slot : host, is_small(layout_) ? LaneKind::compute : copy_lane,
+                              upload ? Stage::upload : Stage::download, entry.origin(direction));
+    }
+  }
+
+  void call_body(std::size_t index, const PipelineBody& body) {
+    for (std::size_t i = 0; i < slots_.size(); ++i) slots_[i] = slot_of(index, i, window_of(layout_, index, arrays_->shapes()[i].halo));
+    const Window window = window_of(layout_, index, {});
+    Chunk chunk;
+    chunk.run_ = this;
+    chunk.flow_ = &flow_;
+    chunk.index_ = index;
+    chunk.offset_ = window.offset;
+    chunk.size_ = window.size;
+    chunk.total_ = layout_.size;
+    body.invoke(body.callable, chunk, slots_.data());
+  }
+
+  void finish_oldest() {
+    tickets_.front().ticket.wait();
+    if (clock_) clock_->collect();
+    tell_progress(tickets_.front().written);
+    tickets_.pop_front();
+  }
+
+  void tell_progress(std::size_t chunks) {
+    const std::size_t done = std::min(chunks * layout_.chunk_size, layout_.size);
+    if (options_->progress && std::exchange(told_, done) != done) options_->progress({done, layout_.size});
+  }
+
+  void check_cancellation() const {
+    if (options_->cancellation != nullptr && options_->cancellation->requested()) {
+      as_call("Pipeline::run", where_, [] { throw Cancelled{"cancelled"}; });
+    }
+  }
+
+  PipelineReport report() {
+    PipelineReport report{layout_.size, layout_.chunks, layout_.chunk_size, layout_.depth, layout_.device_bytes};
+    if (!clock_) return report;
+    report.timed = true;
+    report.upload_us = clock_->busy_us(Stage::upload);
+    report.compute_us = clock_->busy_us(Stage::compute);
+    report.download_us = clock_->busy_us(Stage::download);
+    report.limit_us = hardware::overlapped_time(device_->backend().profile(), report.upload_us, report.compute_us, report.download_us);
+    if (report.limit_us > 0) report.speedup_limit = (report.upload_us + report.compute_us + report.download_us) / report.limit_us;
+    return report;
+  }
+
+  DeviceState* device_;
+  const PipelineOptions* options_;
+  const Arrays* arrays_;
+  std::source_location where_;
+  Layout layout_;
+  std::shared_ptr<Budget> budget_;
+  /// The present chunk's, for each array.
+  std::vector<Region> slots_;
+  std::size_t written_ = 0;
+  std::optional<std::size_t> told_;
+  Storage memory_;
+  std::unique_ptr<StageClock> clock_;
+  /// After what its steps use, so that it is destroyed, and waits, first.
+  Flow flow_;
+  std::deque<Submitted> tickets_;
+};
+
+}  // namespace detail
+
+Halo Chunk::halo_at(const void* data) const { return run_->halo_at(index_, data); }
+
+PipelineReport Pipeline::run_untyped(const detail::PipelineArray* arrays, std::size_t count, detail::PipelineBody body) const {
+  const auto start = std::chrono::steady_clock::now();
+  const std::source_location& where = arrays[0].where;
+  detail::Arrays opened{detail::Core::state(device_), {arrays, count}};
+  PipelineReport report = detail::as_call("Pipeline::run", where, [&] {
+                            return detail::PipelineRun{device_, options_, opened, where};
+                          }).run(body);
+  opened.commit();
+  report.total_us = std::chrono::duration<double, std::micro>{std::chrono::steady_clock::now() - start}.count();
+  return report;
+}
+
+}  // namespace braid

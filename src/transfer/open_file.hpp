@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace braid::detail {
+
+/// Owns a file descriptor. Reads and writes are whole, thread-safe, and throw `FileError`.
+class OpenFile {
+ public:
+  /// `path` is the name used in messages.
+  OpenFile(int descriptor, std::string path) noexcept;
+  OpenFile(const OpenFile&) = delete;
+  OpenFile& operator=(const OpenFile&) = delete;
+  ~OpenFile();
+
+  void read(std::size_t offset, std::byte* to, std::size_t bytes) const;
+  void write(std::size_t offset, const std::byte* from, std::size_t bytes) const;
+
+  [[nodiscard]] int descriptor() const noexcept { return descriptor_; }
+  [[nodiscard]] const std::string& path() const noexcept { return path_; }
+
+ private:
+  int descriptor_;
+  std::string path_;
+};
+
+/// `cannot <action> "<path>": <errno's text>`
+[[noreturn]] void throw_file_error(const char* action, const std::string& path, int error_number);
+
+}  // namespace braid::detail

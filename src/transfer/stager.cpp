@@ -1,0 +1,293 @@
+#include "transfer/stager.hpp"
+
+#include <algorithm>
+#include <thread>
+#include <unordered_map>
+#include <utility>
+
+#include "device/blame.hpp"
+#include "device/cpu_quota.hpp"
+#include "transfer/tune.hpp"
+
+namespace braid::detail {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// More threads than this only fight over the memory bus.
+constexpr std::size_t most_threads = 32;
+constexpr std::size_t fewest_slots_per_side = 4;
+constexpr std::size_t most_slots_per_side = 32;
+/// With a second stream, one copy is set up while the other runs.
+constexpr std::size_t streams_per_side = 2;
+/// Polling gives way to naps once the GPU is evidently busy with something long.
+constexpr std::chrono::milliseconds polling_time{2};
+constexpr std::chrono::microseconds nap_time{50};
+
+}  // namespace
+
+Stager& Stager::of(DeviceState& device) {
+  struct Registry {
+    std::mutex mutex;
+    std::unordered_map<DeviceState*, Stager> stagers;
+  };
+  static Registry& registry = *new Registry;
+  const std::scoped_lock lock{registry.mutex};
+  return registry.stagers.try_emplace(&device, device).first->second;
+}
+
+Stager::Stager(DeviceState& device)
+    : device_(&device),
+      max_threads_(tune("T_THREADS", std::min<std::size_t>(cpu_quota(), most_threads))),
+      slots_per_side_(std::clamp(max_threads_, fewest_slots_per_side, most_slots_per_side)) {}
+
+void Stager::submit(Transfer transfer) {
+  const Piece first = next_piece(transfer.device, {}, transfer.budget->piece_bytes);
+  const std::scoped_lock lock{mutex_};
+  slots_per_side_ = tune("T_SLOTS", std::clamp(max_threads_, fewest_slots_per_side, most_slots_per_side));
+  if (threads_ == 0) {
+    // Made before the job is taken, so that the caller hears of a failure.
+    std::thread{[this] { serve(); }}.detach();
+    threads_ = idle_threads_ = 1;
+  }
+  const auto job = jobs_.insert(jobs_.end(), Job{std::move(transfer), {}, first});
+  if (job->transfer.after.empty()) {
+    side(job->transfer.direction).ready.push_back(job);
+  } else {
+    waiting_.push_back(job);
+  }
+  last_progress_ = Clock::now();
+  recruit();
+}
+
+// Threads
+
+void Stager::serve() {
+  for (;;) {
+    work_.acquire();
+    Lock lock{mutex_};
+    --waking_threads_;
+    for (;;) {
+      if (needs_driver()) drive(lock);
+      if (deliver(lock) || copy_on_host(lock)) continue;
+      if (!needs_driver()) break;
+      back_off(lock);
+    }
+    ++idle_threads_;
+  }
+}
+
+/// Wakes threads for work that nobody has taken; each wakes more if it leaves some behind.
+void Stager::recruit() {
+  const bool copying = drainable() || startable(Direction::upload);
+  const std::size_t wanted = (copying ? 2 : 0) + (needs_driver() || !ended_.empty() ? 1 : 0);
+  while (waking_threads_ < wanted) {
+    if (idle_threads_ > 0) {
+      --idle_threads_;
+    } else if (threads_ < max_threads_ && !failure_of([this] { std::thread{[this] { serve(); }}.detach(); })) {
+      ++threads_;
+    } else {
+      return;
+    }
+    ++waking_threads_;
+    work_.post();
+  }
+}
+
+bool Stager::deliver(Lock& lock) {
+  if (ended_.empty()) return false;
+  std::list<Job> ended;
+  ended.splice(ended.end(), jobs_, ended_.front());
+  ended_.pop_front();
+  recruit();
+  lock.unlock();
+  ended.front().transfer.done(std::move(ended.front().outcome));
+  ended.clear();
+  lock.lock();
+  return true;
+}
+
+/// Empties a slot if it can, as that lets the next download start; else fills one.
+bool Stager::copy_on_host(Lock& lock) {
+  Parcel parcel;
+  if (const auto landed = drainable()) {
+    parcel = std::move(landed_[*landed]);
+    landed_.erase(landed_.begin() + static_cast<std::ptrdiff_t>(*landed));
+  } else if (const auto ready = startable(Direction::upload)) {
+    parcel = start_piece(Direction::upload, *ready);
+  } else {
+    return false;
+  }
+  const Transfer& transfer = parcel.job->transfer;
+  ++transfer.budget->threads;
+  recruit();
+  lock.unlock();
+  parcel.error = failure_of([&] {
+    pin(parcel);
+    copy_host_side(transfer, parcel.piece, parcel.slot);
+  });
+  lock.lock();
+  --transfer.budget->threads;
+  if (transfer.direction == Direction::upload && !parcel.error) {
+    filled_.push_back(std::move(parcel));
+  } else {
+    end_piece(parcel);
+  }
+  last_progress_ = Clock::now();
+  return true;
+}
+
+void Stager::back_off(Lock& lock) {
+  const bool nap = Clock::now() - last_progress_ > polling_time;
+  driving_ = true;
+  lock.unlock();
+  if (nap) {
+    std::this_thread::sleep_for(nap_time);
+  } else {
+    relax();
+  }
+  lock.lock();
+  driving_ = false;
+}
+
+// The driver
+
+bool Stager::needs_driver() const {
+  return !driving_ && (parcels_in_flight_ > 0 || !filled_.empty() || !waiting_.empty() || startable(Direction::download));
+}
+
+void Stager::drive(Lock& lock) {
+  driving_ = true;
+  std::vector<Parcel> outgoing = std::exchange(filled_, {});
+  while (const auto ready = startable(Direction::download)) outgoing.push_back(start_piece(Direction::download, *ready));
+  parcels_in_flight_ += outgoing.size();
+  std::vector<JobHandle> released = waiting_;
+
+  lock.unlock();
+  std::vector<Parcel> arrived;
+  for (Parcel& parcel : outgoing) {
+    parcel.error = failure_of([&] { issue(parcel); });
+    if (parcel.error) {
+      arrived.push_back(std::move(parcel));
+    } else {
+      side(parcel.job->transfer.direction).in_flight.push_back(std::move(parcel));
+    }
+  }
+  for (Side& each : sides_) poll(each, arrived);
+  std::erase_if(released, [this](JobHandle job) { return !may_start(*job); });
+  lock.lock();
+
+  parcels_in_flight_ -= arrived.size();
+  for (Parcel& parcel : arrived) {
+    if (parcel.job->transfer.direction == Direction::download && !parcel.error) {
+      landed_.push_back(std::move(parcel));
+    } else {
+      end_piece(parcel);
+    }
+  }
+  for (const JobHandle job : released) {
+    std::erase(waiting_, job);
+    (job->outcome.error ? ended_ : side(job->transfer.direction).ready).push_back(job);
+  }
+  if (!arrived.empty() || !released.empty()) last_progress_ = Clock::now();
+  driving_ = false;
+}
+
+void Stager::issue(Parcel& parcel) {
+  pin(parcel);
+  const Transfer& transfer = parcel.job->transfer;
+  Side& own = side(transfer.direction);
+  const std::size_t count = tune("T_STREAMS", streams_per_side);
+  while (own.streams.size() < count) own.streams.push_back(device_->take_stream());
+  NativeStream stream = own.streams[own.copies_issued++ % count];
+
+  const Region slot = packed(parcel.slot, parcel.piece);
+  const Region device = part_of(transfer.device, parcel.piece);
+  const bool upload = transfer.direction == Direction::upload;
+  device_->backend().copy(stream, upload ? slot : device, upload ? device : slot);
+  parcel.moved = make_ref<Snapshot>(*device_, stream);
+}
+
+void Stager::poll(Side& side, std::vector<Parcel>& arrived) {
+  while (!side.in_flight.empty()) {
+    Parcel& oldest = side.in_flight.front();
+    bool moved = true;
+    oldest.error = failure_of([&] { moved = device_->backend().query(oldest.moved->event()); });
+    if (!moved) return;
+    arrived.push_back(std::move(oldest));
+    side.in_flight.pop_front();
+  }
+}
+
+bool Stager::may_start(Job& job) {
+  std::vector<Ref<Snapshot>>& after = job.transfer.after;
+  job.outcome.error = failure_of([&] {
+    while (!after.empty() && device_->backend().query(after.back()->event())) after.pop_back();
+  });
+  return after.empty() || job.outcome.error;
+}
+
+// Slots
+
+std::optional<std::size_t> Stager::startable(Direction direction) const {
+  const Side& own = side(direction);
+  if (own.slots_in_use >= slots_per_side_) return std::nullopt;
+  for (std::size_t i = 0; i < own.ready.size(); ++i) {
+    const Budget& budget = *own.ready[i]->transfer.budget;
+    const bool has_thread = direction == Direction::download || budget.threads < budget.max_threads;
+    if (has_thread && budget.slots < budget.max_slots) return i;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::size_t> Stager::drainable() const {
+  for (std::size_t i = 0; i < landed_.size(); ++i) {
+    const Budget& budget = *landed_[i].job->transfer.budget;
+    if (budget.threads < budget.max_threads) return i;
+  }
+  return std::nullopt;
+}
+
+Stager::Parcel Stager::start_piece(Direction direction, std::size_t ready_index) {
+  Side& own = side(direction);
+  const JobHandle job = own.ready[ready_index];
+  Budget& budget = *job->transfer.budget;
+  Parcel parcel{job, job->next, nullptr, {}, {}};
+  if (job->outcome.started == Clock::time_point{}) job->outcome.started = Clock::now();
+  job->next = next_piece(job->transfer.device, job->next, budget.piece_bytes);
+  if (job->next.rows == 0) std::erase(own.ready, job);
+  ++job->pieces_out;
+  ++budget.slots;
+  ++own.slots_in_use;
+
+  // The slot used last is the likeliest to be in the cache; the ring grows only when all are busy.
+  Side& other = side(direction == Direction::upload ? Direction::download : Direction::upload);
+  std::vector<std::byte*>& idle = own.idle_slots.empty() ? other.idle_slots : own.idle_slots;
+  if (!idle.empty()) {
+    parcel.slot = idle.back();
+    idle.pop_back();
+  }
+  return parcel;
+}
+
+void Stager::end_piece(const Parcel& parcel) {
+  Job& job = *parcel.job;
+  Side& own = side(job.transfer.direction);
+  if (parcel.slot != nullptr) own.idle_slots.push_back(parcel.slot);
+  --own.slots_in_use;
+  --job.transfer.budget->slots;
+  if (parcel.error && !job.outcome.error) {
+    job.outcome.error = parcel.error;
+    job.next = {};
+    std::erase(own.ready, parcel.job);
+  }
+  if (--job.pieces_out == 0 && job.next.rows == 0) ended_.push_back(parcel.job);
+}
+
+void Stager::pin(Parcel& parcel) {
+  if (parcel.slot != nullptr) return;
+  parcel.slot = static_cast<std::byte*>(device_->backend().allocate(Space::pinned, slot_bytes));
+  device_->ring_bytes() += slot_bytes;
+}
+
+}  // namespace braid::detail

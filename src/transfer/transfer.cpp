@@ -1,0 +1,57 @@
+#include "transfer/transfer.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "device/region.hpp"
+#include "transfer/streaming_copy.hpp"
+#include "transfer/tune.hpp"
+
+namespace braid::detail {
+namespace {
+
+/// Smaller transfers are cut finer, so that several threads share them.
+constexpr std::size_t smallest_piece_bytes = std::size_t{256} << 10U;
+constexpr std::size_t pieces_wanted = 32;
+constexpr std::size_t streaming_from_bytes = std::size_t{16} << 20U;
+
+}  // namespace
+
+Budget::Budget(std::size_t total_bytes)
+    : piece_bytes(std::clamp(std::bit_floor(total_bytes / pieces_wanted), smallest_piece_bytes, tune("T_PIECE", slot_bytes))),
+      streaming(total_bytes >= streaming_from_bytes) {}
+
+Piece next_piece(const Region& region, const Piece& previous, std::size_t piece_bytes) {
+  Piece piece{previous.row, 1, previous.offset + previous.row_bytes, 0};
+  if (piece.offset == region.row_bytes) {
+    piece.row += previous.rows;
+    piece.offset = 0;
+  }
+  if (piece.row == region.rows) return {};
+  piece.row_bytes = std::min(piece_bytes, region.row_bytes - piece.offset);
+  if (piece.row_bytes == region.row_bytes) piece.rows = std::min(piece_bytes / region.row_bytes, region.rows - piece.row);
+  return piece;
+}
+
+Region part_of(const Region& region, const Piece& piece) {
+  return {region.data + (piece.row * region.pitch) + piece.offset, piece.row_bytes, piece.rows, region.pitch};
+}
+
+Region packed(std::byte* slot, const Piece& piece) { return {slot, piece.row_bytes, piece.rows, piece.row_bytes}; }
+
+void copy_host_side(const Transfer& transfer, const Piece& piece, std::byte* slot) {
+  const HostSide& host = transfer.host;
+  const bool upload = transfer.direction == Direction::upload;
+  if (host.file != nullptr) {
+    const std::size_t offset = host.file_offset + piece.offset;
+    return upload ? host.file->read(offset, slot, piece.row_bytes) : host.file->write(offset, slot, piece.row_bytes);
+  }
+  const Region memory = part_of(host.memory, piece);
+  // Cached stores on the way in: the copy engine reads the slot next, and finds it in the cache.
+  if (upload && tune("T_UPNT", 0)) return streaming_copy(slot, memory.data, piece.row_bytes);
+  if (upload) return copy_rows(memory, packed(slot, piece));
+  if (piece.rows == 1 && transfer.budget->streaming) return streaming_copy(memory.data, slot, piece.row_bytes);
+  copy_rows(packed(slot, piece), memory);
+}
+
+}  // namespace braid::detail

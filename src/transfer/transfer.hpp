@@ -1,0 +1,80 @@
+// A staged copy, and the pieces in which it passes through the pinned ring.
+#pragma once
+
+#include <braid/span.hpp>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "device/device_state.hpp"
+#include "transfer/open_file.hpp"
+
+namespace braid::detail {
+
+enum class Direction : std::uint8_t { upload, download };
+
+/// The size of a slot of the ring, and so of the largest piece.
+inline constexpr std::size_t slot_bytes = std::size_t{2} << 20U;
+
+/// Limits that a group of transfers shares. Only the stager touches it once they are submitted.
+struct Budget {
+  /// For transfers of about `total_bytes` in each direction.
+  explicit Budget(std::size_t total_bytes);
+
+  std::size_t piece_bytes;
+  /// Whether results bypass the cache, which pays once they would not fit in it.
+  bool streaming;
+  std::size_t max_threads = SIZE_MAX;
+  std::size_t max_slots = SIZE_MAX;
+
+  std::size_t threads = 0;
+  std::size_t slots = 0;
+};
+
+/// Ordinary memory, or a file from `file_offset` on, with the same rows as the device's side.
+struct HostSide {
+  Region memory;
+  const OpenFile* file = nullptr;
+  std::size_t file_offset = 0;
+};
+
+struct TransferOutcome {
+  std::exception_ptr error;
+  /// The epoch if it failed while waiting to start.
+  std::chrono::steady_clock::time_point started;
+};
+
+struct Transfer {
+  Direction direction = Direction::upload;
+  HostSide host;
+  Region device;
+  /// It starts once these are complete.
+  std::vector<Ref<Snapshot>> after;
+  std::shared_ptr<Budget> budget;
+  /// Called once, on one of the stager's threads, when nothing touches either side any more.
+  std::function<void(TransferOutcome)> done;
+};
+
+/// Whole rows, or part of one row.
+struct Piece {
+  std::size_t row = 0;
+  std::size_t rows = 0;
+  std::size_t offset = 0;
+  std::size_t row_bytes = 0;
+};
+
+/// The piece of `region` after `previous`, which is empty at first. It has no rows past the end.
+Piece next_piece(const Region& region, const Piece& previous, std::size_t piece_bytes);
+
+/// The piece within a side of the transfer, and packed into a slot.
+Region part_of(const Region& region, const Piece& piece);
+Region packed(std::byte* slot, const Piece& piece);
+
+/// Moves a piece between the transfer's host side and a slot.
+void copy_host_side(const Transfer& transfer, const Piece& piece, std::byte* slot);
+
+}  // namespace braid::detail
