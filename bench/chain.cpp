@@ -21,6 +21,7 @@ void chain(const Context& context) {
 
   std::vector<double> over_plain;
   for (const int steps : {10'000, 1'000'000}) {
+    if (std::getenv("SWEEP_PINNED") && steps > 10000) break;
     const auto by_hand = [&] {
       for (int step = 0; step < steps; ++step) link_by_hand(stream.native(), halves[step % 2].data(), halves[1 - (step % 2)].data());
       check(cudaStreamSynchronize(stream.native()));

@@ -39,6 +39,7 @@ void pinned_memory(const Context& context) {
   by_hand.serial();
   const int balanced = balanced_rounds(by_hand);
   for (const auto& [weight, count] : {std::pair{"light", 1}, {"balanced", balanced}, {"heavy", 3 * balanced}}) {
+    if (std::getenv("SWEEP_PINNED") && count > balanced) break;
     const int rounds = count;
     by_hand.set_rounds(rounds);
     std::vector<Variant> variants = bounds(by_hand);

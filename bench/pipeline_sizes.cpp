@@ -7,6 +7,7 @@
 #include "by_hand.hpp"
 #include "groups.hpp"
 #include "kernels.hpp"
+#include "tuning.hpp"
 
 namespace braid::bench {
 namespace {
@@ -44,10 +45,10 @@ Case against_serial(Signal& signal, HostMemory memory, const std::vector<std::si
     Protocol protocol = signal.protocol(static_cast<int>(std::clamp<std::size_t>(gibibyte / bytes, 2, 500)) + 1, 1);
     protocol.scale = 1e6;
     const std::string size = size_text(bytes);
-    const std::vector<Measurement> times =
-        measure({{size + " serial", [&] { by_hand.serial(); }},
-                 {size + " braid", [&] { churn_with_braid(signal.input(), signal.output(), 1); }}},
-                protocol);
+    std::vector<Variant> variants{{size + " serial", [&] { by_hand.serial(); }},
+                                  {size + " braid", [&] { churn_with_braid(signal.input(), signal.output(), 1); }}};
+    if (bytes >= 4 * mebibyte) add_tuning(variants, signal, 1, "SWEEP_SIZES");
+    const std::vector<Measurement> times = measure(variants, protocol);
     result.measurements.insert(result.measurements.end(), times.begin(), times.end());
     const double serial = times[0].median;
     result.targets.push_back({size + " braid / serial", times[1].median / serial, Bound::at_most, std::max(1.05, 1 + (10 / serial))});

@@ -4,6 +4,7 @@ function(braid_example name)
   target_link_libraries(${name} PRIVATE braid::braid)
 endfunction()
 
+braid_example(first_flow)
 braid_example(filter_signal)
 
 if(BRAID_HAS_CUDA AND TARGET CUDA::cublas)

@@ -1,0 +1,140 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_executable(braid-tests
+  support/main.cpp
+  support/steps.cu
+  order/ordering_test.cpp
+  hardware/limits_test.cpp
+  device/conformance_test.cpp
+  device/memory_test.cpp
+  device/system_test.cpp
+  transfer/staging_test.cpp
+  flow/errors_test.cpp
+  flow/lifetime_test.cpp
+  flow/overlap_test.cpp
+  flow/planner_test.cpp
+  flow/random_program_test.cpp
+  flow/steps_test.cpp
+  pipeline/files_test.cpp
+  pipeline/layout_test.cpp
+  pipeline/pipeline_test.cpp)
+if(BRAID_HAS_CUDA)
+  target_sources(braid-tests PRIVATE device/survey_test.cpp flow/cuda_test.cu)
+  target_compile_options(braid-tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
+endif()
+if(TARGET braid-report)
+  target_sources(braid-tests PRIVATE report/devices_test.cpp)
+  target_link_libraries(braid-tests PRIVATE braid-report)
+endif()
+braid_own_target(braid-tests)
+# The tests' own code is quicker to compile and run unoptimised than optimised.
+target_compile_options(braid-tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+set_source_files_properties(support/steps.cu PROPERTIES COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CXX>:-O2>)
+target_compile_definitions(braid-tests PRIVATE $<$<BOOL:${BRAID_SANITIZE}>:BRAID_SANITIZED>)
+target_include_directories(braid-tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(braid-tests PRIVATE braid::braid GTest::gtest)
+gtest_discover_tests(braid-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+
+function(braid_expect name status output)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -DSTATUS=${status} -DOUTPUT=${output}
+                                -P ${CMAKE_CURRENT_SOURCE_DIR}/build/expect.cmake -- ${ARGN})
+endfunction()
+
+function(braid_test_program name)
+  add_executable(${name} ${ARGN})
+  braid_own_target(${name})
+  target_link_libraries(${name} PRIVATE braid::braid)
+endfunction()
+
+braid_test_program(global-owner programs/global_owner.cpp)
+braid_expect(Exit.GlobalOwnersKeepTheProgramsStatus 42 "^$" $<TARGET_FILE:global-owner>)
+
+if(BRAID_BUILD_EXAMPLES)
+  braid_expect(Examples.FirstFlow 0 "digraph" $<TARGET_FILE:first_flow>)
+  braid_expect(Examples.FilterSignalNamesAMissingInput 2 "cannot open .*absent" $<TARGET_FILE:filter_signal> out.f32 absent)
+endif()
+
+# The rest tests the build and the command, which a sanitizer adds nothing to.
+if(BRAID_SANITIZE)
+  return()
+endif()
+
+if(BRAID_BUILD_EXAMPLES)
+  braid_expect(Examples.FilterSignal 0 "Serial.*Limit.*agree" $<TARGET_FILE:filter_signal> filtered.f32)
+endif()
+if(TARGET two_products)
+  add_test(NAME Examples.TwoProducts COMMAND two_products)
+  set_tests_properties(Examples.TwoProducts PROPERTIES SKIP_REGULAR_EXPRESSION "no driver|no GPU")
+endif()
+
+if(BRAID_HAS_CUDA)
+  # So that no template is inlined out of the linker's reach.
+  set_source_files_properties(programs/link_order.cpp programs/link_order_main.cu PROPERTIES
+                              COMPILE_OPTIONS $<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-fno-inline,-fno-inline>)
+  braid_test_program(link-cpp-first programs/link_order.cpp programs/link_order_main.cu)
+  braid_test_program(link-cu-first programs/link_order_main.cu programs/link_order.cpp)
+  add_test(NAME LinkOrder.CppFirst COMMAND link-cpp-first)
+  add_test(NAME LinkOrder.CuFirst COMMAND link-cu-first)
+  set_tests_properties(LinkOrder.CppFirst LinkOrder.CuFirst PROPERTIES SKIP_RETURN_CODE 77)
+
+  add_library(nvtx-listener MODULE programs/nvtx_listener.cpp)
+  braid_own_target(nvtx-listener)
+  target_link_libraries(nvtx-listener PRIVATE CUDA::toolkit)
+  braid_expect(Nvtx.StepsAreRanges 42 "range fill range copy"
+               ${CMAKE_COMMAND} -E env NVTX_INJECTION64_PATH=$<TARGET_FILE:nvtx-listener> $<TARGET_FILE:global-owner>)
+endif()
+
+if(TARGET braid-command)
+  braid_expect(Command.DeviceSaysWhatThereIs 0 "^(no driver|no GPU|no CUDA toolkit|[0-9]+ GPU)" $<TARGET_FILE:braid-command> device)
+  braid_expect(Command.DeviceWithNoGpuVisible 0 "status.: .no-(gpu|driver|toolkit)"
+               ${CMAKE_COMMAND} -E env CUDA_VISIBLE_DEVICES=-1 $<TARGET_FILE:braid-command> device --json)
+  braid_expect(Command.BadUsage 2 "nonsense" $<TARGET_FILE:braid-command> nonsense)
+  braid_expect(Bench.NeedsAGpu 2 "no (driver|GPU|CUDA toolkit)"
+               ${CMAKE_COMMAND} -E env CUDA_VISIBLE_DEVICES=-1 $<TARGET_FILE:braid-bench>)
+endif()
+
+set(compile_misuse ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
+                   ${CMAKE_CURRENT_SOURCE_DIR}/build/misuse.cpp)
+add_test(NAME Misuse.None COMMAND ${compile_misuse})
+foreach(misuse
+    "wrong_type:an argument does not fit"
+    "wrong_count:the kernel takes another number"
+    "kernel_writes_through_in:an argument does not fit"
+    "functor_writes_through_in:the functor cannot be called"
+    "host_step_writes_through_in:the callable cannot be called"
+    "undeclared_pointer:undeclared memory"
+    "undeclared_span:undeclared memory"
+    "temporary_container:a temporary container"
+    "temporary_access:a temporary container"
+    "write_to_const:cannot write to const"
+    "copy_between_types:a copy needs one element type"
+    "body_writes_input:the body must take")
+  string(REGEX MATCH "([^:]*):(.*)" misuse "${misuse}")
+  braid_expect(Misuse.${CMAKE_MATCH_1} 1 "braid: ${CMAKE_MATCH_2}" ${compile_misuse} -DMISUSE_${CMAKE_MATCH_1})
+endforeach()
+
+function(braid_expect_of_toolkit name status output)
+  braid_expect(Toolkit.${name} ${status} "${output}" ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_BINARY_DIR}/${name} ${ARGN}
+               -P ${CMAKE_CURRENT_SOURCE_DIR}/build/toolkit.cmake)
+endfunction()
+braid_expect_of_toolkit(CompilerTooNew 1 "too new for CUDA 13.0: gcc versions later than 15.*CXX" -DRELEASE=13.0
+                        "-DCOMPLAINT=#error -- unsupported GNU version! gcc versions later than 15 are not supported!")
+braid_expect_of_toolkit(GlibcTooNew 1 "glibc .* too new for CUDA 13.0.*newer toolkit" -DRELEASE=13.0
+                        "-DCOMPLAINT=bits/mathcalls.h(206): error: exception specification is incompatible")
+braid_expect_of_toolkit(TooOld 1 "11.8 is too old" -DRELEASE=11.8)
+braid_expect_of_toolkit(LocalGpus 0 "picked 86 90[.]" "-DLOCAL_GPUS=8.6 9.0 8.6 6.1")
+braid_expect_of_toolkit(NoLocalGpu 0 "picked 75-real 80-real 90[.]" -DLOCAL_GPUS=)
+
+set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)
+add_test(NAME Package.Installs COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
+set(consumer_options -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
+if(BRAID_HAS_CUDA)
+  list(APPEND consumer_options -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER} -DCMAKE_CUDA_HOST_COMPILER=${CMAKE_CUDA_HOST_COMPILER}
+                               -DCUDAToolkit_ROOT=${CUDAToolkit_BIN_DIR}/.. -DCMAKE_CUDA_ARCHITECTURES=75)
+endif()
+add_test(NAME Package.IsFoundAndLinks
+         COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/build/consumer ${CMAKE_CURRENT_BINARY_DIR}/consumer
+                 --build-generator ${CMAKE_GENERATOR} --build-options ${consumer_options} --test-command consumer)
+set_tests_properties(Package.Installs PROPERTIES FIXTURES_SETUP installed)
+set_tests_properties(Package.IsFoundAndLinks PROPERTIES FIXTURES_REQUIRED installed)

@@ -113,7 +113,7 @@ class Stream {
 
   void submit(const detail::CopyRequest& request, const std::source_location& where) const;
   void submit(const detail::Declared& to, unsigned char byte, const std::source_location& where) const;
-  void submit(const detail::Launch& launch, detail::Declarations declared, const std::source_location& where) const;
+  void submit(const detail::Launch& given, detail::Declarations declared, const std::source_location& where) const;
 
   detail::Ref<detail::StreamState> state_;
 };

@@ -87,8 +87,9 @@ class Backend {
 
   /// A name that lives for ever; never throws for a bad kernel.
   virtual const char* name_of(const Kernel& kernel) = 0;
-  /// Throws `UsageError` unless `launch` can run here; readies the kernel, and returns its name.
-  virtual const char* prepare(const Launch& launch) = 0;
+  /// Throws `UsageError` unless `launch` can run here; readies the kernel, and returns it with its
+  /// name and handle.
+  virtual Kernel prepare(const Launch& launch) = 0;
   virtual void launch(NativeStream stream, const Launch& launch, const Origin& origin) = 0;
 
   /// Throws `UsageError` unless this device can run `on_stream` steps.

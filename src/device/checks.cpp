@@ -43,10 +43,10 @@ void require_host_access(const DeviceState& device, MemoryKind kind, std::size_t
   }
 }
 
-Origin prepare_launch(Backend& backend, const Launch& launch, const char* name, const std::source_location& where) {
+Origin prepare_launch(Backend& backend, Launch& launch, const char* name, const std::source_location& where) {
   try {
-    const char* own_name = backend.prepare(launch);
-    return {name != nullptr ? name : own_name, where};
+    launch.kernel = backend.prepare(launch);
+    return {name != nullptr ? name : launch.kernel.name, where};
   } catch (Error& error) {
     error.blame_step(name != nullptr ? name : backend.name_of(launch.kernel), where);
     throw;

@@ -17,7 +17,7 @@ inline bool is_on_device(MemoryKind kind) { return kind == MemoryKind::device ||
 void require_device_access(MemoryKind kind, std::size_t access);
 void require_host_access(const DeviceState& device, MemoryKind kind, std::size_t access);
 
-/// `Backend::prepare`, with the kernel and the caller's line named in any error.
-Origin prepare_launch(Backend& backend, const Launch& launch, const char* name, const std::source_location& where);
+/// Prepares `launch` in place, naming the kernel (or `name`) and the caller's line in any error.
+Origin prepare_launch(Backend& backend, Launch& launch, const char* name, const std::source_location& where);
 
 }  // namespace braid::detail

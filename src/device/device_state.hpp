@@ -24,6 +24,7 @@ class Snapshot final : public Counted {
   ~Snapshot() override;
 
   [[nodiscard]] NativeEvent event() const noexcept { return event_; }
+  [[nodiscard]] bool is_timed() const noexcept { return timing_; }
 
  private:
   DeviceState* device_;

@@ -19,7 +19,7 @@ class Helpers {
  private:
   [[noreturn]] void serve();
 
-  std::mutex mutex_;
+  SpinningMutex mutex_;
   std::deque<std::function<void()>> tasks_;
   std::size_t idle_ = 0;
   Semaphore available_;

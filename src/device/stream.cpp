@@ -76,7 +76,8 @@ void Stream::submit(const Declared& to, unsigned char byte, const std::source_lo
   });
 }
 
-void Stream::submit(const Launch& launch, Declarations declared, const std::source_location& where) const {
+void Stream::submit(const Launch& given, Declarations declared, const std::source_location& where) const {
+  Launch launch = given;
   const Origin origin = prepare_launch(state_->backend(), launch, nullptr, where);
   const std::span accesses{declared.first, declared.count};
   as_step(origin, [&] {

@@ -1,25 +1,30 @@
 #include "device/value_store.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
-#include <memory>
 
 namespace braid::detail {
 
-void* ValueStore::allocate(std::size_t bytes, std::size_t alignment) {
+inline void* ValueStore::allocate(std::size_t bytes, std::size_t alignment) {
+  if (bytes + alignment > free_bytes_) next_block(bytes + alignment);
+  const std::size_t padding = -reinterpret_cast<std::uintptr_t>(free_) & (alignment - 1);
+  std::byte* result = free_ + padding;
+  free_ = result + bytes;
+  free_bytes_ -= padding + bytes;
+  return result;
+}
+
+void ValueStore::next_block(std::size_t least_bytes) {
   constexpr std::size_t first_block_bytes = 256;
   constexpr std::size_t most_doublings = 12;
-  while (free_ == nullptr || std::align(alignment, bytes, free_, free_bytes_) == nullptr) {
+  do {
     if (next_block_ == blocks_.size()) {
-      blocks_.emplace_back(std::max(bytes + alignment, first_block_bytes << std::min(next_block_, most_doublings)));
+      blocks_.emplace_back(std::max(least_bytes, first_block_bytes << std::min(next_block_, most_doublings)));
     }
     free_ = blocks_[next_block_].data();
     free_bytes_ = blocks_[next_block_++].size();
-  }
-  void* result = free_;
-  free_ = static_cast<std::byte*>(free_) + bytes;
-  free_bytes_ -= bytes;
-  return result;
+  } while (free_bytes_ < least_bytes);
 }
 
 Arguments ValueStore::keep(const Arguments& arguments) {
@@ -27,7 +32,9 @@ Arguments ValueStore::keep(const Arguments& arguments) {
   for (std::size_t i = 0; i < arguments.count; ++i) {
     const ValueType& type = arguments.types[i];
     values[i] = allocate(type.size, type.alignment);
-    if (type.copy == nullptr) {
+    if (type.copy == nullptr && type.size == sizeof(void*)) {
+      std::memcpy(values[i], arguments.values[i], sizeof(void*));  // the usual case, without a call
+    } else if (type.copy == nullptr) {
       std::memcpy(values[i], arguments.values[i], type.size);
     } else {
       type.copy(values[i], arguments.values[i]);

@@ -26,10 +26,11 @@ class ValueStore {
   };
 
   void* allocate(std::size_t bytes, std::size_t alignment);
+  void next_block(std::size_t least_bytes);
 
   std::vector<std::vector<std::byte>> blocks_;
   std::size_t next_block_ = 0;
-  void* free_ = nullptr;
+  std::byte* free_ = nullptr;
   std::size_t free_bytes_ = 0;
   std::vector<Cleanup> cleanups_;
 };

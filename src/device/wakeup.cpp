@@ -1,13 +1,9 @@
 #include "device/wakeup.hpp"
 
-#include <chrono>
 #include <thread>
 
 namespace braid::detail {
 namespace {
-
-/// About two wake-ups' worth.
-constexpr std::chrono::microseconds spin_time{100};
 
 template <class Predicate>
 bool spin_until(const Predicate& satisfied) {
@@ -28,10 +24,33 @@ void relax() noexcept {
   std::this_thread::yield();
 }
 
-void Semaphore::post() {
+void SpinningMutex::lock_slowly() {
+  if (!spin_until([this] { return mutex_.try_lock(); })) mutex_.lock();
+}
+
+void Condition::notify_all() noexcept {
   {
-    const std::scoped_lock lock{mutex_};
-    ++tokens_;
+    const std::scoped_lock lock{sleep_mutex_};
+    ++notices_;
+  }
+  notified_.notify_all();
+}
+
+void Condition::wait_for_notice(Lock& lock) {
+  const auto noticed = [this, seen = notices_.load()] { return notices_.load() != seen; };
+  lock.unlock();
+  if (!spin_until(noticed)) {
+    std::unique_lock asleep{sleep_mutex_};
+    notified_.wait(asleep, noticed);
+  }
+  lock.lock();
+}
+
+void Semaphore::post() {
+  // A spinner that gives up looks at the tokens once more, so it may be counted on.
+  if (++tokens_ <= spinners_) return;
+  {
+    const std::scoped_lock lock{sleep_mutex_};
   }
   posted_.notify_one();
 }
@@ -45,23 +64,17 @@ bool Semaphore::try_acquire() noexcept {
 }
 
 void Semaphore::acquire() {
-  const auto acquired = [this] { return try_acquire(); };
-  if (spin_until(acquired)) return;
-  std::unique_lock lock{mutex_};
-  posted_.wait(lock, acquired);
-}
-
-void Condition::notify_all() noexcept {
-  ++notices_;
-  notified_.notify_all();
-}
-
-void Condition::wait_for_notice(std::unique_lock<std::mutex>& lock) {
-  const auto noticed = [this, seen = notices_.load()] { return notices_.load() != seen; };
-  lock.unlock();
-  spin_until(noticed);
-  lock.lock();
-  notified_.wait(lock, noticed);
+  ++spinners_;
+  for (;;) {
+    const bool seen = spin_until([this] { return tokens_.load() > 0; });
+    // It stops being counted before it takes a token, or a later one might find no taker awake.
+    --spinners_;
+    if (try_acquire()) return;
+    if (!seen) break;
+    ++spinners_;
+  }
+  std::unique_lock asleep{sleep_mutex_};
+  posted_.wait(asleep, [this] { return try_acquire(); });
 }
 
 }  // namespace braid::detail

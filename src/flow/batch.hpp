@@ -45,8 +45,8 @@ struct Step {
   Stage stage = Stage::compute;
   /// Every later step follows it.
   bool barrier = false;
-  Origin origin;
-  Launch launch;
+  Origin origin = {};
+  Launch launch = {};
   Invoke invoke = nullptr;
   std::size_t first_access = 0;
   std::size_t access_count = 0;
@@ -66,6 +66,7 @@ class Batch {
 
   [[nodiscard]] bool empty() const noexcept { return steps_.empty(); }
   [[nodiscard]] std::size_t size() const noexcept { return steps_.size(); }
+  [[nodiscard]] std::size_t capacity() const noexcept { return steps_.capacity(); }
   const Step& operator[](std::size_t index) const { return steps_[index]; }
   [[nodiscard]] std::span<const Declared> accesses(const Step& step) const {
     return {accesses_.data() + step.first_access, step.access_count};

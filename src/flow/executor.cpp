@@ -32,6 +32,13 @@ Executor::Executor(DeviceState& device, const FlowSettings& settings)
   if (settings.mode == Mode::shuffled) random_ = std::make_unique<std::mt19937_64>(settings.seed);
 }
 
+void Executor::continue_in(NativeStream stream) {
+  const std::scoped_lock lock{mutex_};
+  lanes_.push_back(std::make_unique<Lane>(*device_, LaneKind::compute));
+  planner_.start_after_outside_work();
+  lanes_.back()->stream.take_over(stream);
+}
+
 Planner Executor::planner() {
   const std::scoped_lock lock{mutex_};
   return planner_;
@@ -171,16 +178,20 @@ void Executor::start_in_stream(const Task& task) {
   Ref<Snapshot> end;
   unless_stopped([&] {
     // A skipped step still waits: later steps count on the order that it passes on.
-    for (const Ref<Snapshot>& snapshot : events_at(task.waits())) backend.wait(lane.native(), snapshot->event());
+    std::vector<Ref<Snapshot>> after;
+    if (task.planned->wait_count != 0) after = events_at(task.waits());
+    for (const Ref<Snapshot>& snapshot : after) backend.wait(lane.native(), snapshot->event());
     if (failures_.skips(task.number(), task.submission->batch)) return;
 
-    const bool timed = settings_.clock != nullptr && !step.barrier;
-    Ref<Snapshot> begin = timed ? make_ref<Snapshot>(*device_, lane.native(), true) : Ref<Snapshot>{};
+    StageClock* clock = step.barrier ? nullptr : settings_.clock;
+    if (clock != nullptr) {
+      if (!planner_.is_complete({place.lane, place.position - 1})) after.push_back(lane.event_for(place.position - 1));
+      after = clock->starts(lane.native(), std::move(after));
+    }
     if (auto error = failure_of([&] { perform_in_stream(backend, lane.native(), task.submission->batch, step); })) {
       fail(task, std::move(error));
-    } else if (timed) {
-      end = make_ref<Snapshot>(*device_, lane.native(), true);
-      settings_.clock->add(step.stage, std::move(begin), end);
+    } else if (clock != nullptr) {
+      end = clock->ends(lane.native(), step.stage, std::move(after));
     }
   });
   lane.advance();

@@ -58,6 +58,9 @@ class Executor final : public Counted {
   /// Changes whenever the caller may have learnt that steps have ended.
   [[nodiscard]] std::uint64_t waits() const noexcept { return waits_.load(std::memory_order_relaxed); }
 
+  /// Takes over a pooled stream with work in it, which every step then follows. Only a new flow may.
+  void continue_in(NativeStream stream);
+
   // Each of these first submits `open`, and leaves an empty submission in its place.
   Ref<Receipt> submit(SubmissionPtr& open);
   void wait(SubmissionPtr& open);
@@ -75,8 +78,6 @@ class Executor final : public Counted {
   Planner planner();
 
  private:
-  using Lock = std::unique_lock<std::mutex>;
-
   struct Task {
     Submission* submission;
     const PlannedStep* planned;
@@ -136,7 +137,7 @@ class Executor final : public Counted {
   FlowSettings settings_;
   std::atomic<std::uint64_t> waits_ = 1;
 
-  std::mutex mutex_;
+  SpinningMutex mutex_;
   Condition changed_;
   Planner planner_;
   std::vector<std::unique_ptr<Lane>> lanes_;

@@ -25,6 +25,8 @@ void Executor::wait(SubmissionPtr& open) {
   Lock lock{mutex_};
   flush(open, {.more_follow = false});
   settle(lock);
+  // A caller who waits after every batch then grows only one batch's storage.
+  if (!spares_.empty() && spares_.back()->batch.capacity() > open->batch.capacity()) std::swap(open, spares_.back());
   throw_any_failure(lock);
 }
 

@@ -19,6 +19,11 @@ class LaneStream {
   /// Taken from the device's pool at first use.
   NativeStream native();
   [[nodiscard]] bool in_use() const noexcept { return stream_ != nullptr; }
+  /// Uses a pooled stream whose work so far counts as the first step.
+  void take_over(NativeStream stream) noexcept {
+    stream_ = stream;
+    issued_ = 1;
+  }
   /// Gives the stream back; it must be idle.
   void release() noexcept;
 

@@ -20,6 +20,11 @@ Place place_of(const Use& use) { return {use.lane, use.position}; }
 
 }  // namespace
 
+void Planner::start_after_outside_work() {
+  lanes_.emplace_back().tail = 1;
+  barrier_ = Use{.position = 1};
+}
+
 void Planner::plan(const Batch& batch, bool more_follow, Plan& plan) {
   begin(batch, plan);
   for (std::uint32_t index = 0; index < batch.size(); ++index) {
@@ -151,7 +156,7 @@ void Planner::sort_by_level(Plan& plan) {
 
 const std::vector<std::uint64_t>& Planner::known_at(std::uint16_t lane, std::uint64_t position) const {
   static const auto& nothing = *new std::vector<std::uint64_t>;
-  const std::deque<Knowledge>& knowledge = lanes_[lane].knowledge;
+  const std::vector<Knowledge>& knowledge = lanes_[lane].knowledge;
   const auto later = std::ranges::upper_bound(knowledge, position, {}, &Knowledge::first_position);
   return later == knowledge.begin() ? nothing : std::prev(later)->follows;
 }
@@ -178,7 +183,11 @@ void Planner::note_complete(Place place) {
   if (is_complete(place)) return;
   const auto advance = [](Lane& lane, std::uint64_t position) {
     lane.complete = std::max(lane.complete, position);
-    while (lane.knowledge.size() > 1 && lane.knowledge[1].first_position <= lane.complete) lane.knowledge.pop_front();
+    // The older half goes once all of it is superseded, which costs little for each entry.
+    const std::size_t half = lane.knowledge.size() / 2;
+    if (half > 0 && lane.knowledge[half].first_position <= lane.complete) {
+      lane.knowledge.erase(lane.knowledge.begin(), lane.knowledge.begin() + static_cast<std::ptrdiff_t>(half));
+    }
   };
   const std::vector<std::uint64_t>& known = known_at(place.lane, place.position);
   for (std::size_t other = 0; other < known.size(); ++other) {

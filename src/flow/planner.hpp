@@ -3,7 +3,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <optional>
 #include <span>
 #include <vector>
@@ -50,6 +49,9 @@ class Planner {
  public:
   explicit Planner(const LaneBounds& bounds) : bounds_(bounds) {}
 
+  /// Makes the first step of the first stream something unplanned, which every step follows.
+  void start_after_outside_work();
+
   /// Overlaps all that it can. `more_follow` says that later batches may start before this one ends.
   void plan(const Batch& batch, bool more_follow, Plan& plan);
   /// Runs the steps one after another, in the given order.
@@ -83,7 +85,7 @@ class Planner {
     std::uint64_t batch_start = 0;
     std::uint32_t level = 0;
     std::uint64_t last_used = 0;
-    std::deque<Knowledge> knowledge;
+    std::vector<Knowledge> knowledge;
   };
 
   void begin(const Batch& batch, Plan& plan);

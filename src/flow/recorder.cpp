@@ -56,12 +56,10 @@ void Recorder::check_device_arguments(std::span<const Declared> accesses) {
 }
 
 void Recorder::launch(const Launch& launch, std::span<const Declared> accesses, const std::source_location& where) {
-  const Origin origin = prepare_launch(executor_->device().backend(), launch, take_name(nullptr), where);
-  as_step(origin, [&] { check_device_arguments(accesses); });
-  if (hardware::is_empty(launch.shape.grid)) return;
-  Step step = make_step(StepKind::launch, LaneKind::compute, origin);
-  step.launch = launch;
-  open_->batch.add(step, accesses);
+  Step step{.launch = launch};
+  step.origin = prepare_launch(executor_->device().backend(), step.launch, take_name(nullptr), where);
+  as_step(step.origin, [&] { check_device_arguments(accesses); });
+  if (!hardware::is_empty(launch.shape.grid)) open_->batch.add(step, accesses);
 }
 
 void Recorder::call(const Call& call, std::span<const Declared> accesses, const std::source_location& where) {

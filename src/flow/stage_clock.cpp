@@ -21,13 +21,26 @@ double StageClock::since_start_us(Clock::time_point time) const {
   return std::chrono::duration<double, std::micro>{time - start_}.count();
 }
 
-void StageClock::add(Stage stage, Ref<Snapshot> begin, Ref<Snapshot> end) {
+StageClock::Events StageClock::starts(NativeStream stream, Events after) {
+  const auto is_timed = [](const Ref<Snapshot>& snapshot) { return snapshot->is_timed(); };
+  const auto is_pending = [this](const Ref<Snapshot>& snapshot) { return !device_->backend().query(snapshot->event()); };
+  if (std::ranges::all_of(after, is_timed) && std::ranges::any_of(after, is_pending)) return after;
+
+  // The step can start at once, so an event before it holds nothing up.
+  after.assign(1, make_ref<Snapshot>(*device_, stream, true));
   const std::scoped_lock lock{mutex_};
-  if (!origin_) {
-    origin_ = begin;
-    origin_us_ = since_start_us(Clock::now());
+  if (!reference_) {
+    reference_ = after.front();
+    reference_us_ = since_start_us(Clock::now());
   }
-  pending_.push_back({stage, std::move(begin), std::move(end)});
+  return after;
+}
+
+Ref<Snapshot> StageClock::ends(NativeStream stream, Stage stage, Events starts) {
+  Ref<Snapshot> end = make_ref<Snapshot>(*device_, stream, true);
+  const std::scoped_lock lock{mutex_};
+  pending_.push_back({stage, std::move(starts), end});
+  return end;
 }
 
 void StageClock::add(Stage stage, Clock::time_point begin) {
@@ -40,9 +53,11 @@ void StageClock::collect() {
   const std::scoped_lock lock{mutex_};
   for (; !pending_.empty() && backend.query(pending_.front().end->event()); pending_.pop_front()) {
     const Pending& step = pending_.front();
-    const double begin_us = origin_us_ + backend.elapsed_us(origin_->event(), step.begin->event());
-    const double length_us = backend.elapsed_us(step.begin->event(), step.end->event());
-    intervals_.at(static_cast<std::size_t>(step.stage)).push_back({begin_us, begin_us + length_us});
+    double length_us = std::numeric_limits<double>::max();
+    for (const Ref<Snapshot>& start : step.starts) length_us = std::min(length_us, backend.elapsed_us(start->event(), step.end->event()));
+    reference_us_ += backend.elapsed_us(reference_->event(), step.end->event());
+    reference_ = step.end;
+    intervals_.at(static_cast<std::size_t>(step.stage)).push_back({reference_us_ - length_us, reference_us_});
   }
 }
 

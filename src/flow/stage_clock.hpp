@@ -3,10 +3,10 @@
 #include <array>
 #include <chrono>
 #include <deque>
-#include <mutex>
 #include <vector>
 
 #include "device/device_state.hpp"
+#include "device/wakeup.hpp"
 #include "flow/batch.hpp"
 
 namespace braid::detail {
@@ -20,14 +20,20 @@ struct Interval {
 double covered_us(std::vector<Interval> intervals);
 
 /// Measures how long each stage has a step running. Every call is thread-safe.
+///
+/// An event between two copies idles the link for microseconds. So a step gets only the one at its
+/// end, which its followers need anyway, and counts as starting when the last step before it ended.
 class StageClock {
  public:
   using Clock = std::chrono::steady_clock;
+  using Events = std::vector<Ref<Snapshot>>;
 
   explicit StageClock(DeviceState& device) : device_(&device) {}
 
-  /// A step in a stream, between two timing events.
-  void add(Stage stage, Ref<Snapshot> begin, Ref<Snapshot> end);
+  /// Call just before issuing a step that follows `after`. The step starts at the latest of the result.
+  Events starts(NativeStream stream, Events after);
+  /// Call just after; returns the event at the step's end.
+  Ref<Snapshot> ends(NativeStream stream, Stage stage, Events starts);
   /// A step on the host that ends now.
   void add(Stage stage, Clock::time_point begin);
 
@@ -39,7 +45,7 @@ class StageClock {
  private:
   struct Pending {
     Stage stage;
-    Ref<Snapshot> begin;
+    Events starts;
     Ref<Snapshot> end;
   };
 
@@ -47,10 +53,10 @@ class StageClock {
 
   DeviceState* device_;
   Clock::time_point start_ = Clock::now();
-  std::mutex mutex_;
-  /// The first event, and about when the host's clock saw it.
-  Ref<Snapshot> origin_;
-  double origin_us_ = 0;
+  SpinningMutex mutex_;
+  /// The event read last, and its time. CUDA's differences are floats, too coarse over a long run.
+  Ref<Snapshot> reference_;
+  double reference_us_ = 0;
   std::deque<Pending> pending_;
   std::array<std::vector<Interval>, 3> intervals_;
 };

@@ -15,7 +15,7 @@ constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 
 /// A run loses a fixed cost for each chunk, and the time of a chunk or two while it fills and
 /// drains. The sum is least where a chunk is the geometric mean of the run and this.
-constexpr double chunk_overhead_bytes = 128 << 10U;
+constexpr double chunk_overhead_bytes = 64 << 10U;
 constexpr std::size_t smallest_chunk_bytes = 2 * mebibyte;
 constexpr std::size_t largest_chunk_bytes = 16 * mebibyte;
 constexpr std::size_t small_run_bytes = 4 * mebibyte;

@@ -8,6 +8,7 @@
 #include "device/blame.hpp"
 #include "device/core.hpp"
 #include "device/region.hpp"
+#include "device/toolkit.hpp"
 #include "flow/flow_state.hpp"
 #include "hardware/limits.hpp"
 #include "pipeline/arrays.hpp"
@@ -36,19 +37,18 @@ class PipelineRun {
         budget_(std::make_shared<Budget>(layout_.one_way_bytes)),
         slots_(arrays.entries().size()),
         memory_(device, Space::device, layout_.device_bytes, where),
-        clock_((is_small(layout_) && !options.always_time) || tune("T_NOTIME", 0) ? nullptr : std::make_unique<StageClock>(*device_)),
-        flow_(Core::wrap<Flow>(make_ref<FlowState>(*device_, flow_settings()))) {
+        clock_((is_small(layout_) && !options.always_time) || (!is_small(layout_) && tune("T_NOTIME", 0)) ? nullptr : std::make_unique<StageClock>(*device_)),
+        settings_(flow_settings()),
+        flow_(start()) {
     if (options.max_threads != 0) budget_->max_threads = options.max_threads;
     if (options.max_pinned_bytes != 0) budget_->max_slots = options.max_pinned_bytes / slot_bytes;
   }
 
   PipelineReport run(const PipelineBody& body) {
-    // The caller waits in any case, and this way files and host memory are covered too.
-    device_->backend().synchronize(legacy_stream());
     for (std::size_t chunk = 0; chunk < layout_.chunks; ++chunk) {
       if (tickets_.size() == layout_.depth) finish_oldest();
       check_cancellation();
-      move_chunk(chunk, Direction::upload);
+      if (!has_head_start()) move_chunk(chunk, Direction::upload);
       call_body(chunk, body);
       if (chunk >= layout_.lag) move_chunk(written_++, Direction::download);
       if (layout_.chunks > 1) tickets_.push_back({flow_.submit(), written_});
@@ -78,7 +78,7 @@ class PipelineRun {
 
   [[nodiscard]] FlowSettings flow_settings() const {
     const int streams = is_small(layout_) ? 1 : static_cast<int>(tune("T_COMPUTE", compute_streams));
-    FlowSettings settings = resolve_settings({options_->mode, options_->seed, streams, static_cast<int>(tune("T_COPY", 1)), false}, std::getenv("BRAID_MODE"));
+    FlowSettings settings = resolve_settings({options_->mode, options_->seed, streams, 1, false}, std::getenv("BRAID_MODE"));
     settings.clock = clock_.get();
     return settings;
   }
@@ -90,9 +90,10 @@ class PipelineRun {
                          window.length() * arrays_->shapes()[array].element_bytes, memory_.allocation());
   }
 
-  void move_chunk(std::size_t chunk, Direction direction) {
+  /// Calls `move(array, host, slot)` for each array that goes that way. A file's `host` is just an offset.
+  template <class Move>
+  void for_each_move(std::size_t chunk, Direction direction, const Move& move) const {
     const bool upload = direction == Direction::upload;
-    Recorder& recorder = Core::state(flow_)->recorder();
     for (std::size_t i = 0; i < slots_.size(); ++i) {
       const ArrayShape& shape = arrays_->shapes()[i];
       const Arrays::Entry& entry = arrays_->entries()[i];
@@ -102,21 +103,54 @@ class PipelineRun {
       const std::size_t skipped = upload ? 0 : window.halo.before * shape.element_bytes;
       const std::size_t bytes = (upload ? window.length() : window.size) * shape.element_bytes;
       const std::size_t offset = (window.first() * shape.element_bytes) + skipped;
-      const Region slot = linear_region(slot_of(chunk, i, window).data + skipped, bytes, memory_.allocation());
-      if (entry.given->path != nullptr) {
-        const OpenFile* file = upload ? entry.input.get() : &entry.output->file();
-        recorder.copy_staged({direction, {{}, file, offset}, slot, budget_}, entry.origin(direction));
-        continue;
-      }
-      const Region host = linear_region(entry.given->memory.data + offset, bytes);
-      if (shape.staged && !is_small(layout_)) {
-        recorder.copy_staged({direction, {host}, slot, budget_}, entry.origin(direction));
-        continue;
+      const HostSide host = entry.given->path == nullptr ? HostSide{linear_region(entry.given->memory.data + offset, bytes)}
+                                                         : HostSide{{}, upload ? entry.input.get() : &entry.output->file(), offset};
+      move(i, host, linear_region(slot_of(chunk, i, window).data + skipped, bytes, memory_.allocation()));
+    }
+  }
+
+  void move_chunk(std::size_t chunk, Direction direction) {
+    const bool upload = direction == Direction::upload;
+    const bool small = is_small(layout_);
+    Recorder& recorder = Core::state(flow_)->recorder();
+    for_each_move(chunk, direction, [&](std::size_t array, const HostSide& host, const Region& slot) {
+      const Origin origin = arrays_->entries()[array].origin(direction);
+      if (host.file != nullptr || (arrays_->shapes()[array].staged && !small)) {
+        return recorder.copy_staged({direction, host, slot, budget_}, origin);
       }
       // A small run is quickest in one stream, with the driver staging any ordinary memory.
       const LaneKind copy_lane = upload ? LaneKind::upload : LaneKind::download;
-      recorder.copy_in_stream(upload ? host : slot, upload ? slot : host, is_small(layout_) ? LaneKind::compute : copy_lane,
-                              upload ? Stage::upload : Stage::download, entry.origin(direction));
+      recorder.copy_in_stream(upload ? host.memory : slot, upload ? slot : host.memory, small ? LaneKind::compute : copy_lane,
+                              upload ? Stage::upload : Stage::download, origin);
+    });
+  }
+
+  /// A small run's uploads start before its flow is made, which hides the making.
+  [[nodiscard]] bool has_head_start() const {
+    return is_small(layout_) && layout_.chunks == 1 && !clock_ && settings_.mode == Mode::streams &&
+           std::ranges::none_of(arrays_->entries(), [](const Arrays::Entry& entry) { return entry.input != nullptr; });
+  }
+
+  Flow start() {
+    Backend& backend = device_->backend();
+    // The caller waits in any case, and this way files and host memory are covered too.
+    backend.synchronize(legacy_stream());
+    if (!has_head_start()) return Core::wrap<Flow>(make_ref<FlowState>(*device_, settings_));
+
+    NativeStream stream = device_->take_stream();
+    try {
+      for_each_move(0, Direction::upload, [&](std::size_t array, const HostSide& host, const Region& slot) {
+        const Origin origin = arrays_->entries()[array].origin(Direction::upload);
+        const ProfilerRange range{origin.name};
+        as_step(origin, [&] { backend.copy(stream, host.memory, slot); });
+      });
+      Ref<FlowState> flow = make_ref<FlowState>(*device_, settings_);
+      flow->executor().continue_in(stream);
+      return Core::wrap<Flow>(std::move(flow));
+    } catch (...) {
+      failure_of([&] { backend.synchronize(stream); });
+      device_->give_back(stream);
+      throw;
     }
   }
 
@@ -175,6 +209,7 @@ class PipelineRun {
   std::optional<std::size_t> told_;
   Storage memory_;
   std::unique_ptr<StageClock> clock_;
+  FlowSettings settings_;
   /// After what its steps use, so that it is destroyed, and waits, first.
   Flow flow_;
   std::deque<Submitted> tickets_;

@@ -14,14 +14,13 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// More threads than this only fight over the memory bus.
+/// More threads than this only fight over the memory bus. One CPU is left to the caller.
 constexpr std::size_t most_threads = 32;
 constexpr std::size_t fewest_slots_per_side = 4;
 constexpr std::size_t most_slots_per_side = 32;
 /// With a second stream, one copy is set up while the other runs.
 constexpr std::size_t streams_per_side = 2;
 /// Polling gives way to naps once the GPU is evidently busy with something long.
-constexpr std::chrono::milliseconds polling_time{2};
 constexpr std::chrono::microseconds nap_time{50};
 
 }  // namespace
@@ -38,13 +37,13 @@ Stager& Stager::of(DeviceState& device) {
 
 Stager::Stager(DeviceState& device)
     : device_(&device),
-      max_threads_(tune("T_THREADS", std::min<std::size_t>(cpu_quota(), most_threads))),
-      slots_per_side_(std::clamp(max_threads_, fewest_slots_per_side, most_slots_per_side)) {}
+      max_threads_(tune("T_THREADS", std::clamp<std::size_t>(cpu_quota() - 1, 2, most_threads))),
+      slots_per_side_(std::clamp(max_threads_ + 1, fewest_slots_per_side, most_slots_per_side)) {}
 
 void Stager::submit(Transfer transfer) {
   const Piece first = next_piece(transfer.device, {}, transfer.budget->piece_bytes);
   const std::scoped_lock lock{mutex_};
-  slots_per_side_ = tune("T_SLOTS", std::clamp(max_threads_, fewest_slots_per_side, most_slots_per_side));
+  slots_per_side_ = tune("T_SLOTS", std::clamp(max_threads_ + 1, fewest_slots_per_side, most_slots_per_side));
   if (threads_ == 0) {
     // Made before the job is taken, so that the caller hears of a failure.
     std::thread{[this] { serve(); }}.detach();
@@ -138,7 +137,7 @@ bool Stager::copy_on_host(Lock& lock) {
 }
 
 void Stager::back_off(Lock& lock) {
-  const bool nap = Clock::now() - last_progress_ > polling_time;
+  const bool nap = Clock::now() - last_progress_ > spin_time;
   driving_ = true;
   lock.unlock();
   if (nap) {

@@ -60,8 +60,6 @@ class Stager {
     std::deque<Parcel> in_flight;
   };
 
-  using Lock = std::unique_lock<std::mutex>;
-
   [[noreturn]] void serve();
   void recruit();
   bool deliver(Lock& lock);
@@ -86,7 +84,7 @@ class Stager {
   std::size_t max_threads_;
   std::size_t slots_per_side_;
 
-  std::mutex mutex_;
+  SpinningMutex mutex_;
   std::list<Job> jobs_;
   std::vector<JobHandle> waiting_;
   std::array<Side, 2> sides_;

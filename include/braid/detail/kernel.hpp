@@ -31,6 +31,8 @@ struct Kernel {
   void (*on_host)(void* const* values, std::size_t begin, std::size_t end) = nullptr;
   /// A functor's name. The device looks up a `__global__` kernel's.
   const char* name = nullptr;
+  /// The device's own handle for it, once it is prepared.
+  void* loaded = nullptr;
 };
 
 struct Launch {

@@ -173,11 +173,10 @@ class CudaBackend final : public Backend {
   }
 
   const char* name_of(const Kernel& kernel) override { return kernels_.name_of(kernel); }
-  const char* prepare(const Launch& launch) override { return kernels_.prepare(launch); }
+  Kernel prepare(const Launch& launch) override { return kernels_.prepare(launch); }
 
   void launch(NativeStream stream, const Launch& launch, const Origin& /*origin*/) override {
-    const CurrentDevice current{index_};
-    Kernels::launch(stream, launch);
+    kernels_.launch(stream, launch);
   }
 
   void prepare_library_call() override {}

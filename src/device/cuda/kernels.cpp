@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "device/cuda/call.hpp"
+#include "device/cuda/driver.hpp"
 #include "device/names.hpp"
 #include "hardware/limits.hpp"
 
@@ -68,7 +69,9 @@ Kernels::Facts& Kernels::facts_of(const void* function) {
   check("cudaFuncGetAttributes", status);
   const Dim cluster{std::max(kernel.requiredClusterWidth, 1), std::max(kernel.requiredClusterHeight, 1),
                     std::max(kernel.requiredClusterDepth, 1)};
-  return facts_[function] = {readable_name(function), static_cast<std::size_t>(kernel.maxThreadsPerBlock),
+  cudaFunction_t loaded = nullptr;
+  BRAID_CUDA(cudaGetFuncBySymbol, &loaded, function);
+  return facts_[function] = {readable_name(function), loaded, static_cast<std::size_t>(kernel.maxThreadsPerBlock),
                              kernel.sharedSizeBytes, static_cast<std::size_t>(kernel.maxDynamicSharedSizeBytes), cluster};
 }
 
@@ -79,7 +82,7 @@ const char* Kernels::name_of(const Kernel& kernel) {
   return found != facts_.end() ? found->second.name.c_str() : "launch";
 }
 
-const char* Kernels::prepare(const Launch& launch) {
+Kernel Kernels::prepare(const Launch& launch) {
   const void* function = launch.kernel.on_gpu;
   if (function == nullptr) {
     throw UsageError{launch.kernel.name == nullptr
@@ -107,7 +110,7 @@ const char* Kernels::prepare(const Launch& launch) {
     facts.dynamic_shared_limit = room;
   }
   if (shape.cooperative || launch.shape.cluster != Dim{}) check_residency(launch);
-  return launch.kernel.name != nullptr ? launch.kernel.name : facts.name.c_str();
+  return {function, launch.kernel.on_host, launch.kernel.name != nullptr ? launch.kernel.name : facts.name.c_str(), facts.loaded};
 }
 
 /// A cluster, and a cooperative grid, must be on the GPU all at once.
@@ -140,7 +143,17 @@ void Kernels::check_residency(const Launch& launch) const {
   }
 }
 
-void Kernels::launch(NativeStream stream, const Launch& launch) {
+void Kernels::launch(NativeStream stream, const Launch& launch) const {
+  // Going straight to the driver saves the runtime's look-ups, which pays for much of a step. It
+  // refuses, having done nothing, on a thread where this GPU is not current.
+  static const auto launch_directly = driver_function<decltype(cuLaunchKernel)>("cuLaunchKernel");
+  const auto& [grid, block, shared_bytes, cluster, cooperative] = launch.shape;
+  if (!cooperative && cluster == Dim{} &&
+      launch_directly(static_cast<CUfunction>(launch.kernel.loaded), grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                      static_cast<unsigned>(shared_bytes), stream, launch.arguments.values, nullptr) == CUDA_SUCCESS) {
+    return;
+  }
+  const CurrentDevice current{index_};
   BRAID_CUDA(cudaLaunchKernelExC, Config{launch.shape, stream}.get(), launch.kernel.on_gpu, launch.arguments.values);
 }
 

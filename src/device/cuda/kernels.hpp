@@ -15,13 +15,14 @@ class Kernels {
   Kernels(int index, const Profile& profile) : index_(index), profile_(&profile) {}
 
   const char* name_of(const Kernel& kernel);
-  const char* prepare(const Launch& launch);
-  /// On the current GPU.
-  static void launch(NativeStream stream, const Launch& launch);
+  Kernel prepare(const Launch& launch);
+  /// `launch` holds a prepared kernel.
+  void launch(NativeStream stream, const Launch& launch) const;
 
  private:
   struct Facts {
     std::string name;
+    void* loaded = nullptr;
     std::size_t max_threads = 0;
     std::size_t static_shared_bytes = 0;
     std::size_t dynamic_shared_limit = 0;

@@ -1,11 +1,10 @@
 #include "device/cuda/memory.hpp"
 
-#include <cuda.h>
-
 #include <array>
 #include <cstdint>
 
 #include "device/cuda/call.hpp"
+#include "device/cuda/driver.hpp"
 
 namespace braid::detail {
 namespace {
@@ -24,16 +23,9 @@ struct PointerFacts {
   std::size_t size = 0;
 };
 
-/// The runtime cannot tell an allocation's bounds, so this asks the driver, without linking to it.
+/// The runtime cannot tell an allocation's bounds, so this asks the driver.
 PointerFacts facts_at(CUdeviceptr address) {
-  static const auto get_attributes = [] {
-    constexpr unsigned first_version_with_it = 7000;
-    void* function = nullptr;
-    BRAID_CUDA(cudaGetDriverEntryPointByVersion, "cuPointerGetAttributes", &function, first_version_with_it,
-               static_cast<unsigned long long>(cudaEnableDefault), static_cast<cudaDriverEntryPointQueryResult*>(nullptr));
-    if (function == nullptr) throw DeviceError{"the driver has no cuPointerGetAttributes"};
-    return reinterpret_cast<decltype(&cuPointerGetAttributes)>(function);
-  }();
+  static const auto get_attributes = driver_function<decltype(cuPointerGetAttributes)>("cuPointerGetAttributes");
   PointerFacts facts;
   std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
                    CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,

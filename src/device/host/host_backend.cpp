@@ -147,12 +147,12 @@ class HostBackend final : public Backend {
 
   const char* name_of(const Kernel& kernel) override { return kernel.name != nullptr ? kernel.name : "launch"; }
 
-  const char* prepare(const Launch& launch) override {
+  Kernel prepare(const Launch& launch) override {
     if (launch.kernel.name == nullptr) {
       throw UsageError{"a __global__ kernel needs a GPU; on the host device, use for_each with a functor"};
     }
     if (launch.kernel.on_host == nullptr) throw UsageError{device_only_functor};
-    return launch.kernel.name;
+    return launch.kernel;
   }
 
   void launch(NativeStream stream, const Launch& launch, const Origin& origin) override {

@@ -1,0 +1,16 @@
+# cmake -DSTATUS=n -DOUTPUT=regex -P expect.cmake -- command...
+# Passes if the command exits with that status and prints something that matches.
+set(command "")
+math(EXPR last "${CMAKE_ARGC} - 1")
+foreach(index RANGE ${last})
+  if(in_command)
+    list(APPEND command "${CMAKE_ARGV${index}}")
+  elseif(CMAKE_ARGV${index} STREQUAL "--")
+    set(in_command ON)
+  endif()
+endforeach()
+execute_process(COMMAND ${command} RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
+string(REGEX REPLACE "[ \n]+" " " flat "${output}")
+if(NOT status STREQUAL STATUS OR NOT flat MATCHES "${OUTPUT}")
+  message(FATAL_ERROR "Expected status ${STATUS} and '${OUTPUT}', but got status ${status} and:\n${output}")
+endif()

@@ -1,0 +1,42 @@
+// Each MISUSE must fail to compile, for the reason that tests/CMakeLists.txt names. With none, this compiles.
+#include <braid/braid.hpp>
+#include <vector>
+
+using braid::in, braid::out, braid::inout;
+
+void kernel(const float* x, float* y, int count);
+
+struct Write {
+  void operator()(std::size_t i, float* x) const { x[i] = 0; }
+};
+
+void use(braid::Flow& flow, braid::Buffer<float>& x, [[maybe_unused]] braid::Buffer<int>& integers, std::vector<float>& host) {
+  flow.launch(kernel, {1, 1}, in(x), out(x), 1);
+  flow.for_each(1, Write{}, inout(x));
+  flow.copy(host, x);
+#if defined(MISUSE_wrong_type)
+  flow.launch(kernel, {1, 1}, in(integers), out(x), 1);
+#elif defined(MISUSE_wrong_count)
+  flow.launch(kernel, {1, 1}, in(x), out(x));
+#elif defined(MISUSE_kernel_writes_through_in)
+  flow.launch(kernel, {1, 1}, in(x), in(x), 1);
+#elif defined(MISUSE_functor_writes_through_in)
+  flow.for_each(1, Write{}, in(x));
+#elif defined(MISUSE_host_step_writes_through_in)
+  flow.host([](float*) {}, in(host));
+#elif defined(MISUSE_undeclared_pointer)
+  flow.launch(kernel, {1, 1}, in(x), x.data(), 1);
+#elif defined(MISUSE_undeclared_span)
+  flow.for_each(1, [](std::size_t, braid::Span<float>) {}, braid::Span{x});
+#elif defined(MISUSE_temporary_container)
+  flow.copy(std::vector<float>(1), x);
+#elif defined(MISUSE_temporary_access)
+  flow.host([](const float*) {}, in(std::vector<float>(1)));
+#elif defined(MISUSE_write_to_const)
+  flow.for_each(1, Write{}, out(std::as_const(x)));
+#elif defined(MISUSE_copy_between_types)
+  flow.copy(integers, x);
+#elif defined(MISUSE_body_writes_input)
+  braid::Pipeline{flow.device()}.run(in(host), [](braid::Chunk&, braid::Span<float>) {});
+#endif
+}

@@ -1,0 +1,96 @@
+#include <algorithm>
+#include <thread>
+
+#include "support/fixtures.hpp"
+#include "transfer/streaming_copy.hpp"
+#include "transfer/transfer.hpp"
+
+namespace braid::test {
+namespace {
+
+using Staging = OnBothDevices;
+ON_BOTH_DEVICES(Staging);
+
+TEST(StreamingCopy, EveryVariantCopiesExactlyItsBytesAtAnyAlignment) {
+  std::vector<std::byte> from(600);
+  for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<std::byte>((i % 255) + 1);
+  for (const detail::CopyFunction copy : detail::streaming_copies()) {
+    for (std::size_t offset = 0; offset < 65; ++offset) {
+      for (const std::size_t bytes : {0, 1, 63, 64, 65, 500}) {
+        std::vector<std::byte> to(from.size());
+        std::vector<std::byte> expected = to;
+        std::copy_n(&from[3], bytes, &expected[offset]);
+        copy(&to[offset], &from[3], bytes);
+        ASSERT_EQ(to, expected) << offset << " " << bytes;
+      }
+    }
+  }
+}
+
+TEST_P(Staging, CopyOfManyPiecesArrivesWhole) {
+  const Words source = pattern((5U << 20U) + 3);
+  Words result(source.size());
+  Buffer<Word> x{device(), source.size()};
+  Flow flow{device()};
+  flow.copy(source, x);
+  flow.copy(x, result);
+  flow.wait();
+  EXPECT_TRUE(result == source);
+  EXPECT_GT(device().memory_use().ring_bytes, 0);
+}
+
+TEST_P(Staging, RectanglesArriveWithRowsShorterOrLongerThanAPiece) {
+  for (const auto& [width, height] : {std::pair<std::size_t, std::size_t>{100, 3000}, {200'000, 3}}) {
+    Words source = pattern((width + 7) * height);
+    Words result(source.size());
+    Buffer<Word> x{device(), (width + 32) * height};
+    Flow flow{device()};
+    flow.copy(Rect{source, width, height, width + 7}, Rect{x, width, height, width + 32});
+    flow.copy(Rect{x, width, height, width + 32}, Rect{result, width, height, width + 7});
+    flow.wait();
+    for (std::size_t i = 0; i < source.size(); ++i) source[i] *= i % (width + 7) < width ? 1 : 0;
+    EXPECT_TRUE(result == source);
+  }
+}
+
+TEST_P(Staging, StalledFlowDoesNotHoldUpAnother) {
+  Buffer<Word> x{device(), 1U << 20U};
+  Buffer<Word> y = buffer_of({42});
+  Words result(x.size());
+  Flow stalled{device()};
+  Signal go{device()};
+  stalled.fill(x, 1);
+  hold(stalled, go, writes(x));
+  stalled.copy(x, result);
+  const Ticket ticket = stalled.submit();
+  EXPECT_EQ(Flow{device()}.read(y), 42);
+  EXPECT_FALSE(ticket.done());
+}
+
+TEST_P(Staging, FlowsOnSeveralThreadsShareTheRing) {
+  std::vector<std::jthread> threads;
+  for (Word seed = 0; seed < 4; ++seed) {
+    threads.emplace_back([seed] {
+      const Words source = pattern(1U << 19U, seed);
+      Words result(source.size());
+      Buffer<Word> x{device(), source.size()};
+      Flow flow{device()};
+      flow.copy(source, x);
+      flow.copy(x, result);
+      flow.wait();
+      EXPECT_TRUE(result == source);
+    });
+  }
+}
+
+TEST(Ring, ThatCannotBePinnedFailsTheStep) {
+  const Device small = Device::host({.memory_bytes = detail::slot_bytes / 2});
+  const Words source(10);
+  Buffer<Word> x{small, source.size()};
+  Flow flow{small};
+  flow.copy(source, x);
+  EXPECT_TRUE(throws<MemoryError>([&] { flow.wait(); }, {"step \"copy\"", line(-1), "pinned"}));
+}
+
+}  // namespace
+}  // namespace braid::test
