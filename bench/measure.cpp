@@ -6,7 +6,19 @@
 #include <optional>
 #include <random>
 
+#include "device/wakeup.hpp"
+
 namespace braid::bench {
+namespace {
+
+/// braid's threads spin for a while after their work. They must neither slow the next variant nor
+/// spare braid the cost of waking them.
+void let_threads_sleep() {
+  const auto until = std::chrono::steady_clock::now() + (detail::spin_time * 3 / 2);
+  while (std::chrono::steady_clock::now() < until) detail::relax();
+}
+
+}  // namespace
 
 double seconds_of(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
@@ -29,7 +41,13 @@ std::vector<Measurement> measure(const std::vector<Variant>& variants, const Pro
   std::vector<std::vector<double>> samples(variants.size());
   for (int run = 0; run < protocol.runs; ++run) {
     std::ranges::shuffle(order, random);
-    for (const std::size_t i : order) samples[i].push_back(seconds_of(variants[i].run) * protocol.scale);
+    for (const std::size_t i : order) {
+      let_threads_sleep();
+      const double seconds = seconds_of([&] {
+        for (int call = 0; call < protocol.calls; ++call) variants[i].run();
+      });
+      samples[i].push_back(seconds * protocol.scale / protocol.calls);
+    }
   }
 
   std::vector<Measurement> measurements;

@@ -29,6 +29,8 @@ struct Protocol {
   /// Called around each variant's warm-up run: spoils the output, and says whether it is right.
   std::function<void()> reset = nullptr;
   std::function<bool()> is_right = nullptr;
+  /// Calls in one timed run. The first call after another variant's costs microseconds more.
+  int calls = 1;
 };
 
 double seconds_of(const std::function<void()>& work);

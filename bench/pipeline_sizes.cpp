@@ -42,7 +42,8 @@ Case against_serial(Signal& signal, HostMemory memory, const std::vector<std::si
   ByHand by_hand{signal, 1};
   for (const std::size_t bytes : all_sizes) {
     signal.limit_to(bytes);
-    Protocol protocol = signal.protocol(static_cast<int>(std::clamp<std::size_t>(gibibyte / bytes, 2, 500)) + 1, 1);
+    Protocol protocol = signal.protocol(static_cast<int>(std::clamp<std::size_t>(4 * gibibyte / bytes, 2, 50)) + 1, 1);
+    protocol.calls = bytes < 4 * mebibyte ? 20 : 1;
     protocol.scale = 1e6;
     const std::string size = size_text(bytes);
     std::vector<Variant> variants{{size + " serial", [&] { by_hand.serial(); }},

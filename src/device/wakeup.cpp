@@ -46,13 +46,16 @@ void Condition::wait_for_notice(Lock& lock) {
   lock.lock();
 }
 
-void Semaphore::post() {
+void Semaphore::post(int count) {
   // A spinner that gives up looks at the tokens once more, so it may be counted on.
-  if (++tokens_ <= spinners_) return;
-  {
-    const std::scoped_lock lock{sleep_mutex_};
+  const int tokens = tokens_ += count;
+  if (tokens <= spinners_) return;
+  { const std::scoped_lock no_sleeper_is_half_asleep{sleep_mutex_}; }
+  if (count == 1) {
+    posted_.notify_one();
+  } else {
+    posted_.notify_all();
   }
-  posted_.notify_one();
 }
 
 bool Semaphore::try_acquire() noexcept {

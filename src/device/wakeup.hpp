@@ -51,7 +51,7 @@ class Condition {
 
 class Semaphore {
  public:
-  void post();
+  void post(int count = 1);
   void acquire();
 
  private:

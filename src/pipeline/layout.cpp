@@ -91,7 +91,7 @@ void lay_out(Layout& layout, std::span<const ArrayShape> arrays, const Profile& 
 std::size_t ideal_chunk_size(const Layout& layout, std::span<const ArrayShape> arrays) {
   if (layout.one_way_bytes < small_run_bytes) return layout.size;
   const auto balanced = static_cast<std::size_t>(std::sqrt(static_cast<double>(layout.one_way_bytes) * chunk_overhead_bytes));
-  const std::size_t bytes = std::clamp(balanced / slot_bytes * slot_bytes, smallest_chunk_bytes, largest_chunk_bytes);
+  const std::size_t bytes = std::clamp(balanced / (2U << 20U) * (2U << 20U), smallest_chunk_bytes, largest_chunk_bytes);
   std::size_t size = std::max<std::size_t>(bytes / (layout.one_way_bytes / layout.size), 1);
   // Halos are copied once for each chunk that sees them, so they should be a small part of it.
   for (const ArrayShape& array : arrays) {

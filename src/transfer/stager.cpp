@@ -76,21 +76,26 @@ void Stager::serve() {
   }
 }
 
-/// Wakes threads for work that nobody has taken; each wakes more if it leaves some behind.
+/// Wakes threads for work that nobody has taken. Waking is slow, so a large run wakes all at once.
 void Stager::recruit() {
-  const bool copying = drainable() || startable(Direction::upload);
-  const std::size_t wanted = (copying ? 2 : 0) + (needs_driver() || !ended_.empty() ? 1 : 0);
-  while (waking_threads_ < wanted) {
+  std::size_t wanted = needs_driver() || !ended_.empty() ? 1 : 0;
+  if (drainable()) wanted += landed_.size();
+  if (const auto ready = startable(Direction::upload)) {
+    const Budget& budget = *side(Direction::upload).ready[*ready]->transfer.budget;
+    const std::size_t free_slots = slots_per_side_ - side(Direction::upload).slots_in_use;
+    wanted += std::min({budget.pieces, budget.max_threads - budget.threads, free_slots});
+  }
+  int woken = 0;
+  for (; waking_threads_ < wanted; ++waking_threads_, ++woken) {
     if (idle_threads_ > 0) {
       --idle_threads_;
     } else if (threads_ < max_threads_ && !failure_of([this] { std::thread{[this] { serve(); }}.detach(); })) {
       ++threads_;
     } else {
-      return;
+      break;
     }
-    ++waking_threads_;
-    work_.post();
   }
+  if (woken > 0) work_.post(woken);
 }
 
 bool Stager::deliver(Lock& lock) {

@@ -18,7 +18,8 @@ constexpr std::size_t streaming_from_bytes = std::size_t{16} << 20U;
 }  // namespace
 
 Budget::Budget(std::size_t total_bytes)
-    : piece_bytes(std::clamp(std::bit_floor(total_bytes / pieces_wanted), smallest_piece_bytes, tune("T_PIECE", slot_bytes))),
+    : piece_bytes(std::clamp(std::bit_floor(total_bytes / tune("T_PIECES", pieces_wanted)), smallest_piece_bytes, tune("T_PIECE", 2U << 20U))),
+      pieces((total_bytes / piece_bytes) + 1),
       streaming(total_bytes >= streaming_from_bytes) {}
 
 Piece next_piece(const Region& region, const Piece& previous, std::size_t piece_bytes) {

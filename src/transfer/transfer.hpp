@@ -18,7 +18,7 @@ namespace braid::detail {
 enum class Direction : std::uint8_t { upload, download };
 
 /// The size of a slot of the ring, and so of the largest piece.
-inline constexpr std::size_t slot_bytes = std::size_t{2} << 20U;
+inline constexpr std::size_t slot_bytes = std::size_t{4} << 20U;
 
 /// Limits that a group of transfers shares. Only the stager touches it once they are submitted.
 struct Budget {
@@ -26,6 +26,7 @@ struct Budget {
   explicit Budget(std::size_t total_bytes);
 
   std::size_t piece_bytes;
+  std::size_t pieces;
   /// Whether results bypass the cache, which pays once they would not fit in it.
   bool streaming;
   std::size_t max_threads = SIZE_MAX;

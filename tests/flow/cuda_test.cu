@@ -219,6 +219,17 @@ TEST_F(Cuda, CallersErrorIsNeitherFailedOnNorCleared) {
   EXPECT_EQ(cudaGetLastError(), left);
 }
 
+TEST_F(Cuda, FailedAllocationKeepsNoMemory) {
+  std::size_t before = 0;
+  std::size_t after = 0;
+  std::size_t total = 0;
+  ASSERT_EQ(cudaMemGetInfo(&before, &total), cudaSuccess);
+  EXPECT_TRUE(throws<MemoryError>([&] { return Buffer<char>{device(), total - 1}; }));
+  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+  ASSERT_EQ(cudaMemGetInfo(&after, &total), cudaSuccess);
+  EXPECT_GT(after, before / 2);
+}
+
 TEST_F(Cuda, OwnersAdoptNativeHandles) {
   cudaStream_t native_stream = nullptr;
   cudaEvent_t native_event = nullptr;

@@ -23,7 +23,6 @@ int main() {
   flow.emplace(device).fill(*buffer, 1);
   flow->copy(*buffer, result);
   flow->wait();
-  flow->fill(*buffer, 2);
-  flow->submit();
+  stream->memset(*buffer, 2);
   return 42;
 }

@@ -22,7 +22,7 @@ bool is_complete(const char* call, cudaError_t status) {
 
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(int index) : index_(index), profile_(read_profile(index)), kernels_(index, profile_), memory_(index) {}
+  explicit CudaBackend(int index) : index_(index), profile_(read_profile(index)), kernels_(index, profile_), memory_(index, profile_.memory_bytes) {}
 
   [[nodiscard]] const Profile& profile() const noexcept override { return profile_; }
 

@@ -87,9 +87,12 @@ void GpuMemory::free(Space space, void* data) noexcept {
 void* GpuMemory::allocate_on(NativeStream stream, std::size_t bytes) {
   start();
   if (pool_ == nullptr) throw UsageError{"this GPU has no stream-ordered allocation; allocate on the device instead"};
-  if (bytes > PTRDIFF_MAX) throw out_of_memory(Space::device, bytes);
+  if (bytes > capacity_) throw out_of_memory(Space::device, bytes);
   void* data = nullptr;
-  check_allocation("cudaMallocFromPoolAsync", attempt(cudaMallocFromPoolAsync, &data, bytes, pool_, stream), Space::device, bytes);
+  const cudaError_t status = attempt(cudaMallocFromPoolAsync, &data, bytes, pool_, stream);
+  // A request that fails leaves the pool holding all the memory that it could get.
+  if (status == cudaErrorMemoryAllocation) trim();
+  check_allocation("cudaMallocFromPoolAsync", status, Space::device, bytes);
   return data;
 }
 

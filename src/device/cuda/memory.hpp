@@ -12,7 +12,7 @@ namespace braid::detail {
 /// braid's own, because `cudaFree` waits for the whole device and freeing to a pool does not.
 class GpuMemory {
  public:
-  explicit GpuMemory(int index) : index_(index) {}
+  GpuMemory(int index, std::size_t capacity) : index_(index), capacity_(capacity) {}
 
   void* allocate(Space space, std::size_t bytes);
   void free(Space space, void* data) noexcept;
@@ -25,6 +25,7 @@ class GpuMemory {
   void start();
 
   int index_;
+  std::size_t capacity_;
   std::once_flag started_;
   /// Null on a GPU without memory pools, such as some virtual ones.
   cudaMemPool_t pool_ = nullptr;
