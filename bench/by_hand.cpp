@@ -26,9 +26,11 @@ void ByHand::issue(Stage stage, std::size_t offset, std::size_t size, NativeStre
   float* x = x_.data() + offset;
   float* y = y_.data() + offset;
   const std::size_t bytes = size * sizeof(float);
-  if (stage == upload) check(cudaMemcpyAsync(x, signal_->input().data() + offset, bytes, cudaMemcpyHostToDevice, stream));
+  if (stage == upload)
+    check(cudaMemcpyAsync(x, signal_->input().data() + offset, bytes, cudaMemcpyHostToDevice, stream));
   if (stage == compute) churn_by_hand(stream, x, y, size, rounds_);
-  if (stage == download) check(cudaMemcpyAsync(signal_->output().data() + offset, y, bytes, cudaMemcpyDeviceToHost, stream));
+  if (stage == download)
+    check(cudaMemcpyAsync(signal_->output().data() + offset, y, bytes, cudaMemcpyDeviceToHost, stream));
 }
 
 void ByHand::both_copies_at_once() {
@@ -52,7 +54,8 @@ void ByHand::serial() {
 void ByHand::depth_first(std::size_t chunk_bytes) {
   const std::size_t size = chunk_bytes / sizeof(float);
   for (std::size_t chunk = 0; chunk * size < signal_->input().size(); ++chunk) {
-    for (const Stage stage : {upload, compute, download}) issue(stage, chunk * size, size, streams_[chunk % streams_.size()].native());
+    for (const Stage stage : {upload, compute, download})
+      issue(stage, chunk * size, size, streams_[chunk % streams_.size()].native());
   }
   check(cudaDeviceSynchronize());
 }
@@ -84,7 +87,8 @@ StagedByHand::StagedByHand(const Signal& signal, int rounds, std::size_t slot_by
     : signal_(&signal), rounds_(rounds), streaming_stores_(streaming_stores), together_(detail::cpu_quota() + 1) {
   const Device gpu = Device::gpu();
   const std::size_t size = slot_bytes / sizeof(float);
-  while (slots_.size() < std::size_t{2} * detail::cpu_quota()) slots_.push_back({{gpu, size}, {gpu, size}, {gpu, size}, Stream{gpu}});
+  while (slots_.size() < std::size_t{2} * detail::cpu_quota())
+    slots_.push_back({{gpu, size}, {gpu, size}, {gpu, size}, Stream{gpu}});
   for (std::size_t thread = 0; thread < detail::cpu_quota(); ++thread) {
     threads_.emplace_back([this, thread] {
       for (together_.arrive_and_wait(); !stopping_; together_.arrive_and_wait()) {

@@ -21,9 +21,9 @@ void chain(const Context& context) {
 
   std::vector<double> over_plain;
   for (const int steps : {10'000, 1'000'000}) {
-    if (std::getenv("SWEEP_PINNED") && steps > 10000) break;
     const auto by_hand = [&] {
-      for (int step = 0; step < steps; ++step) link_by_hand(stream.native(), halves[step % 2].data(), halves[1 - (step % 2)].data());
+      for (int step = 0; step < steps; ++step)
+        link_by_hand(stream.native(), halves[step % 2].data(), halves[1 - (step % 2)].data());
       check(cudaStreamSynchronize(stream.native()));
     };
     const auto with_braid = [&](int batch) {
@@ -51,11 +51,13 @@ void chain(const Context& context) {
                                                    {steps > 100'000 ? 3 : 21, 1e6 / steps, reset, is_right});
     Case result{fmt::format("A chain of {} steps", steps), "us a step", times, {}};
     for (std::size_t i = 1; i < times.size(); ++i) {
-      result.targets.push_back({times[i].name + ", us above plain", times[i].median - times[0].median, Bound::at_most, 0.5});
+      result.targets.push_back(
+          {times[i].name + ", us above plain", times[i].median - times[0].median, Bound::at_most, 0.5});
     }
     over_plain.push_back(times[1].median / times[0].median);
     if (over_plain.size() == 2) {
-      result.targets.push_back({"one batch / plain, over the same at 10000 steps", over_plain[1] / over_plain[0], Bound::at_most, 1.05});
+      result.targets.push_back(
+          {"one batch / plain, over the same at 10000 steps", over_plain[1] / over_plain[0], Bound::at_most, 1.05});
     }
     context.report(result);
   }

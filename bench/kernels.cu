@@ -39,6 +39,8 @@ PipelineReport churn_with_braid(Span<const float> x, Span<float> y, int rounds, 
 
 void link_by_hand(NativeStream stream, const int* x, int* y) { link<<<link_size / block, block, 0, stream>>>(x, y); }
 
-void link_with_braid(Flow& flow, Span<const int> x, Span<int> y) { flow.launch(link, {link_size / block, block}, in(x), out(y)); }
+void link_with_braid(Flow& flow, Span<const int> x, Span<int> y) {
+  flow.launch(link, {link_size / block, block}, in(x), out(y));
+}
 
 }  // namespace braid::bench

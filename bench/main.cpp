@@ -44,7 +44,8 @@ int run(int argc, char** argv) {
   app.add_option("--only", only, "Run just these groups")->delimiter(',')->check(CLI::IsMember(names));
   app.add_option("--largest", context.largest_bytes, "The largest size in the group sizes, such as 4GiB")
       ->transform(CLI::AsSizeValue(false));
-  app.add_option("--source", context.source, "braid's source tree, for the group compile")->check(CLI::ExistingDirectory);
+  app.add_option("--source", context.source, "braid's source tree, for the group compile")
+      ->check(CLI::ExistingDirectory);
   app.add_flag("--json", json, "Print JSON, and the tables to standard error");
   app.add_flag("--check", check, "Exit with status 1 if a target is missed");
   try {

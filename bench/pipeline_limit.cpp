@@ -7,7 +7,6 @@
 #include "by_hand.hpp"
 #include "groups.hpp"
 #include "kernels.hpp"
-#include "tuning.hpp"
 
 namespace braid::bench {
 namespace {
@@ -35,12 +34,14 @@ int balanced_rounds(ByHand& by_hand) {
 
 /// Reports a sweep, and adds its best variants to `variants`. They are timed again beside braid,
 /// since the least of many noisy medians is lower than any variant really is.
-void add_best(std::vector<Variant>& variants, const std::vector<Variant>& sweep, const std::string& name, const Protocol& protocol, const Context& context) {
+void add_best(std::vector<Variant>& variants, const std::vector<Variant>& sweep, const std::string& name,
+              const Protocol& protocol, const Context& context) {
   std::vector<Measurement> times = measure(sweep, protocol);
   context.report({name + ": sweep", "ms", times, {}});
   std::erase_if(times, [](const Measurement& each) { return !each.name.starts_with("by hand"); });
   std::ranges::sort(times, {}, &Measurement::median);
-  for (std::size_t rank = 0; rank < finalists; ++rank) variants.push_back(*std::ranges::find(sweep, times[rank].name, &Variant::name));
+  for (std::size_t rank = 0; rank < finalists; ++rank)
+    variants.push_back(*std::ranges::find(sweep, times[rank].name, &Variant::name));
 }
 
 }  // namespace
@@ -51,7 +52,6 @@ void pinned_memory(const Context& context) {
   by_hand.serial();
   const int balanced = balanced_rounds(by_hand);
   for (const auto& [weight, count] : {std::pair{"light", 1}, {"balanced", balanced}, {"heavy", 3 * balanced}}) {
-    if (std::getenv("SWEEP_PINNED") && count > balanced) break;
     const int rounds = count;
     by_hand.set_rounds(rounds);
     const std::string name = fmt::format("1 GiB pinned, {} kernel", weight);
@@ -59,16 +59,20 @@ void pinned_memory(const Context& context) {
     for (std::size_t size = 4; size <= 64; size *= 2) {
       const std::size_t bytes = size * mebibyte;
       sweep.push_back({fmt::format("by hand: depth-first, {} MiB", size), [&, bytes] { by_hand.depth_first(bytes); }});
-      sweep.push_back({fmt::format("by hand: breadth-first, {} MiB", size), [&, bytes] { by_hand.breadth_first(bytes); }});
-      sweep.push_back({fmt::format("by hand: a stream a stage, {} MiB", size), [&, bytes] { by_hand.stream_per_stage(bytes); }});
+      sweep.push_back(
+          {fmt::format("by hand: breadth-first, {} MiB", size), [&, bytes] { by_hand.breadth_first(bytes); }});
+      sweep.push_back(
+          {fmt::format("by hand: a stream a stage, {} MiB", size), [&, bytes] { by_hand.stream_per_stage(bytes); }});
     }
     std::vector<Variant> variants = bounds(by_hand);
     add_best(variants, sweep, name, signal.protocol(sweep_runs, rounds), context);
     variants.push_back({"braid", [&] { churn_with_braid(signal.input(), signal.output(), rounds); }});
-    add_tuning(variants, signal, rounds, "SWEEP_PINNED");
 
-    const std::vector<Measurement> times = measure(variants, signal.protocol(rounds > balanced ? sweep_runs : final_runs, rounds));
-    context.report({name, "ms", times,
+    const std::vector<Measurement> times =
+        measure(variants, signal.protocol(rounds > balanced ? sweep_runs : final_runs, rounds));
+    context.report({name,
+                    "ms",
+                    times,
                     {{"braid / limit", best(times, "braid") / limit_of(times), Bound::at_most, 1.05},
                      {"braid / best by hand", best(times, "braid") / best(times, "by hand"), Bound::at_most, 1.02}}});
   }
@@ -87,18 +91,20 @@ void ordinary_memory(const Context& context) {
   for (const std::size_t size : {1, 2}) {
     for (const bool streaming : {false, true}) {
       StagedByHand& each = staged.emplace_back(signal, 1, size * mebibyte, streaming);
-      sweep.push_back({fmt::format("by hand: {} MiB slots, {}", size, streaming ? "streaming stores" : "memcpy"), [&each] { each.run(); }});
+      sweep.push_back({fmt::format("by hand: {} MiB slots, {}", size, streaming ? "streaming stores" : "memcpy"),
+                       [&each] { each.run(); }});
     }
   }
   std::vector<Variant> variants = bounds(pinned);
-  variants.push_back({"serial", [&] { ordinary.serial(); }});
   add_best(variants, sweep, name, signal.protocol(sweep_runs, 1), context);
   variants.push_back({"braid", [&] { churn_with_braid(signal.input(), signal.output(), 1); }});
-  add_tuning(variants, signal, 1, "SWEEP_ORDINARY");
 
-  const std::vector<Measurement> times = measure(variants, signal.protocol(std::getenv("SWEEP_ORDINARY") ? 25 : final_runs, 1));
+  std::vector<Measurement> times = measure(variants, signal.protocol(final_runs, 1));
+  times.push_back(measure({{"serial", [&] { ordinary.serial(); }}}, signal.protocol(sweep_runs, 1)).front());
   const double braid = best(times, "braid");
-  context.report({name, "ms", times,
+  context.report({name,
+                  "ms",
+                  times,
                   {{"limit / braid", limit_of(times) / braid, Bound::at_least, 0.75},
                    {"serial / braid", best(times, "serial") / braid, Bound::at_least, 7},
                    {"braid / best by hand", braid / best(times, "by hand"), Bound::at_most, 1.02}}});

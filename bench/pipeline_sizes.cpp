@@ -7,7 +7,6 @@
 #include "by_hand.hpp"
 #include "groups.hpp"
 #include "kernels.hpp"
-#include "tuning.hpp"
 
 namespace braid::bench {
 namespace {
@@ -33,7 +32,8 @@ std::size_t free_device_bytes() {
 /// Doubles where braid changes its method, and quadruples beyond.
 std::vector<std::size_t> swept_sizes(std::size_t largest) {
   std::vector<std::size_t> sizes;
-  for (std::size_t bytes = smallest_bytes; bytes <= largest; bytes *= bytes < 16 * mebibyte ? 2 : 4) sizes.push_back(bytes);
+  for (std::size_t bytes = smallest_bytes; bytes <= largest; bytes *= bytes < 16 * mebibyte ? 2 : 4)
+    sizes.push_back(bytes);
   return sizes;
 }
 
@@ -42,17 +42,18 @@ Case against_serial(Signal& signal, HostMemory memory, const std::vector<std::si
   ByHand by_hand{signal, 1};
   for (const std::size_t bytes : all_sizes) {
     signal.limit_to(bytes);
-    Protocol protocol = signal.protocol(static_cast<int>(std::clamp<std::size_t>(4 * gibibyte / bytes, 2, 50)) + 1, 1);
+    Protocol protocol = signal.protocol(static_cast<int>(std::clamp<std::size_t>(4 * gibibyte / bytes, 2, 100)) + 1, 1);
     protocol.calls = bytes < 4 * mebibyte ? 20 : 1;
     protocol.scale = 1e6;
     const std::string size = size_text(bytes);
-    std::vector<Variant> variants{{size + " serial", [&] { by_hand.serial(); }},
-                                  {size + " braid", [&] { churn_with_braid(signal.input(), signal.output(), 1); }}};
-    if (bytes >= 4 * mebibyte) add_tuning(variants, signal, 1, "SWEEP_SIZES");
+    const std::vector<Variant> variants{
+        {size + " serial", [&] { by_hand.serial(); }},
+        {size + " braid", [&] { churn_with_braid(signal.input(), signal.output(), 1); }}};
     const std::vector<Measurement> times = measure(variants, protocol);
     result.measurements.insert(result.measurements.end(), times.begin(), times.end());
     const double serial = times[0].median;
-    result.targets.push_back({size + " braid / serial", times[1].median / serial, Bound::at_most, std::max(1.05, 1 + (10 / serial))});
+    result.targets.push_back(
+        {size + " braid / serial", times[1].median / serial, Bound::at_most, std::max(1.05, 1 + (10 / serial))});
   }
   return result;
 }
@@ -99,7 +100,9 @@ void sizes(const Context& context) {
   }
   // The ring never shrinks, so its size now is its largest.
   const double pinned = in_mebibytes(Device::gpu().memory_use().ring_bytes);
-  context.report({"Memory, the most over all sizes", "MiB", {{"pinned", pinned, pinned, pinned}, {"device", device, device, device}},
+  context.report({"Memory, the most over all sizes",
+                  "MiB",
+                  {{"pinned", pinned, pinned, pinned}, {"device", device, device, device}},
                   {{"pinned MiB", pinned, Bound::at_most, 128}, {"device MiB", device, Bound::at_most, 512}}});
 }
 

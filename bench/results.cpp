@@ -25,7 +25,8 @@ std::string as_json(const std::string& device, unsigned cpus, const std::vector<
   for (const Case& result : results) {
     Json measurements = Json::array();
     for (const Measurement& each : result.measurements) {
-      measurements.push_back({{"name", each.name}, {"median", each.median}, {"min", each.min}, {"max", each.max}, {"runs", each.runs}});
+      measurements.push_back(
+          {{"name", each.name}, {"median", each.median}, {"min", each.min}, {"max", each.max}, {"runs", each.runs}});
     }
     Json targets = Json::array();
     for (const Target& target : result.targets) {
@@ -34,7 +35,8 @@ std::string as_json(const std::string& device, unsigned cpus, const std::vector<
                          {target.bound == Bound::at_most ? "at_most" : "at_least", target.limit},
                          {"met", target.met()}});
     }
-    cases.push_back({{"name", result.name}, {"unit", result.unit}, {"measurements", measurements}, {"targets", targets}});
+    cases.push_back(
+        {{"name", result.name}, {"unit", result.unit}, {"measurements", measurements}, {"targets", targets}});
   }
   return Json{{"device", device}, {"cpus", cpus}, {"cases", cases}}.dump(2) + "\n";
 }

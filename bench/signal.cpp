@@ -24,7 +24,8 @@ template <class Work>
 void on_all_cpus(std::size_t size, const Work& work) {
   const std::size_t share = (size / detail::cpu_quota()) + 1;
   std::vector<std::jthread> threads;
-  for (std::size_t begin = 0; begin < size; begin += share) threads.emplace_back(work, begin, std::min(begin + share, size));
+  for (std::size_t begin = 0; begin < size; begin += share)
+    threads.emplace_back(work, begin, std::min(begin + share, size));
 }
 
 }  // namespace
@@ -48,7 +49,8 @@ Signal::Signal(HostMemory memory, std::size_t bytes)
 
 Protocol Signal::protocol(int runs, int rounds) const {
   const auto reset = [y = output()] {
-    on_all_cpus(y.size(), [&](std::size_t begin, std::size_t end) { std::fill(y.begin() + begin, y.begin() + end, -1.0F); });
+    on_all_cpus(y.size(),
+                [&](std::size_t begin, std::size_t end) { std::fill(y.begin() + begin, y.begin() + end, -1.0F); });
   };
   std::vector<float> expected(period);
   for (std::size_t i = 0; i < period; ++i) expected[i] = churned(sample(i), rounds);

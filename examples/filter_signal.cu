@@ -61,8 +61,10 @@ std::vector<float> read_samples(const std::string& path, std::size_t first, std:
 }
 
 void write_samples(std::ofstream& file, const std::vector<float>& samples) {
-  file.write(reinterpret_cast<const char*>(samples.data()), static_cast<std::streamsize>(samples.size() * sizeof(float)));
-  if (!file.flush()) throw std::runtime_error{"cannot write beside the output; is the folder there, and the disk not full?"};
+  file.write(reinterpret_cast<const char*>(samples.data()),
+             static_cast<std::streamsize>(samples.size() * sizeof(float)));
+  if (!file.flush())
+    throw std::runtime_error{"cannot write beside the output; is the folder there, and the disk not full?"};
 }
 
 void filter_serially(braid::Device device, const std::string& input, const std::string& output) {
@@ -72,7 +74,8 @@ void filter_serially(braid::Device device, const std::string& input, const std::
   for (std::size_t offset = 0; offset < total; offset += part_size) {
     const std::size_t count = std::min(std::size_t{part_size}, total - offset);
     const std::size_t lead = std::min(std::size_t{radius}, offset);
-    const std::vector<float> samples = read_samples(input, offset - lead, lead + std::min(count + radius, total - offset));
+    const std::vector<float> samples =
+        read_samples(input, offset - lead, lead + std::min(count + radius, total - offset));
     std::vector<float> filtered(count);
     braid::Buffer<float> x{device, samples.size()};
     braid::Buffer<float> y{device, count};
@@ -88,7 +91,8 @@ bool same_samples(const std::string& a, const std::string& b) {
   bool same = total == samples_in(b);
   for (std::size_t offset = 0; same && offset < total; offset += part_size) {
     const std::size_t count = std::min(std::size_t{part_size}, total - offset);
-    same = std::memcmp(read_samples(a, offset, count).data(), read_samples(b, offset, count).data(), count * sizeof(float)) == 0;
+    same = std::memcmp(read_samples(a, offset, count).data(), read_samples(b, offset, count).data(),
+                       count * sizeof(float)) == 0;
   }
   return same;
 }
@@ -134,12 +138,14 @@ int compare(const std::string& output, const char* given_input) {
   const double serial_ms = std::chrono::duration<double, std::milli>{std::chrono::steady_clock::now() - start}.count();
   const braid::PipelineReport report = filter_with_braid(device, input, output);
 
-  std::printf("Device   %s%s\n", device.profile().name.c_str(), device.is_gpu() ? "" : " (no GPU: these times are the CPU's)");
+  std::printf("Device   %s%s\n", device.profile().name.c_str(),
+              device.is_gpu() ? "" : " (no GPU: these times are the CPU's)");
   std::printf("Signal   %zu samples in %zu chunks\n", report.size, report.chunks);
   std::printf("Serial   %9.1f ms\n", serial_ms);
   std::printf("braid    %9.1f ms (the first call took %.1f ms)\n", report.total_us / 1000, first.total_us / 1000);
-  std::printf("Limit    %9.1f ms (in %.1f, filter %.1f, out %.1f: overlap can gain %.2f times)\n", report.limit_us / 1000,
-              report.upload_us / 1000, report.compute_us / 1000, report.download_us / 1000, report.speedup_limit);
+  std::printf("Limit    %9.1f ms (in %.1f, filter %.1f, out %.1f: overlap can gain %.2f times)\n",
+              report.limit_us / 1000, report.upload_us / 1000, report.compute_us / 1000, report.download_us / 1000,
+              report.speedup_limit);
   const bool agree = same_samples(serial.path(), output);
   std::printf("Results  %s; written to %s\n", agree ? "agree" : "DIFFER", output.c_str());
   return agree ? 0 : 1;

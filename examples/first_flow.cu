@@ -11,7 +11,9 @@ struct Scale {
 };
 
 struct Add {
-  BRAID_HOST_DEVICE void operator()(std::size_t i, const float* x, const float* y, float* sum) const { sum[i] = x[i] + y[i]; }
+  BRAID_HOST_DEVICE void operator()(std::size_t i, const float* x, const float* y, float* sum) const {
+    sum[i] = x[i] + y[i];
+  }
 };
 
 int main() {

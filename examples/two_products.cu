@@ -28,13 +28,16 @@ class Blas {
   Blas& operator=(const Blas&) = delete;
   ~Blas() { cublasDestroy(handle_); }
 
-  void multiply(braid::Flow& flow, braid::Span<const float> left, braid::Span<const float> right, braid::Span<float> product) {
-    const auto gemm = [handle = handle_, bytes = workspace_.size()](cudaStream_t stream, const float* a, const float* b, float* c, char* workspace) {
+  void multiply(braid::Flow& flow, braid::Span<const float> left, braid::Span<const float> right,
+                braid::Span<float> product) {
+    const auto gemm = [handle = handle_, bytes = workspace_.size()](cudaStream_t stream, const float* a, const float* b,
+                                                                    float* c, char* workspace) {
       const float one = 1;
       const float zero = 0;
       check(cublasSetStream(handle, stream));  // resets the workspace, so it comes first
       check(cublasSetWorkspace(handle, workspace, bytes));
-      check(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, order, order, order, &one, a, order, b, order, &zero, c, order));
+      check(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, order, order, order, &one, a, order, b, order, &zero, c,
+                        order));
     };
     flow.named("gemm").on_stream(gemm, in(left), in(right), out(product), out(workspace_), writes(token_));
   }

@@ -62,7 +62,8 @@ inline Declared declare(const Token& token, AccessMode mode) {
 
 /// The step reads `memory`, and receives a pointer to const.
 template <detail::Memory R>
-detail::Access<const detail::ElementOf<R>> in(R&& memory, std::source_location where = std::source_location::current()) {
+detail::Access<const detail::ElementOf<R>> in(R&& memory,
+                                              std::source_location where = std::source_location::current()) {
   return {detail::declare<detail::AccessMode::read>(std::forward<R>(memory), detail::AccessRole::argument), where};
 }
 
@@ -75,7 +76,8 @@ detail::Access<detail::ElementOf<R>> out(R&& memory, std::source_location where 
 /// The step reads and writes `memory`, and receives a pointer.
 template <detail::Memory R>
 detail::Access<detail::ElementOf<R>> inout(R&& memory, std::source_location where = std::source_location::current()) {
-  return {detail::declare<detail::AccessMode::read_write>(std::forward<R>(memory), detail::AccessRole::argument), where};
+  return {detail::declare<detail::AccessMode::read_write>(std::forward<R>(memory), detail::AccessRole::argument),
+          where};
 }
 
 /// The step reads `memory` by some other way, such as a pointer inside a struct. It is no argument.

@@ -163,7 +163,8 @@ class Flow {
 
   /// Submits, and returns one element once the steps that write it have ended.
   template <detail::Contiguous R>
-  [[nodiscard]] auto read(R&& memory, std::size_t index = 0, std::source_location where = std::source_location::current()) {
+  [[nodiscard]] auto read(R&& memory, std::size_t index = 0,
+                          std::source_location where = std::source_location::current()) {
     std::remove_const_t<detail::ElementOf<R>> value{};
     copy(Span{memory}.subspan(index, 1, where), Span{&value, 1}, where);
     wait(Span{&value, 1});
@@ -185,7 +186,8 @@ class Flow {
   template <detail::CallKind Kind, class F, class... Args>
   void record_call(const F& callable, const Args&... args) {
     detail::refuse_undeclared<Args...>();
-    static_assert(detail::DeclarationList<Args...>::size > 0, "braid: declare an access, or capture the values instead");
+    static_assert(detail::DeclarationList<Args...>::size > 0,
+                  "braid: declare an access, or capture the values instead");
     const detail::DeclarationList<Args...> declared{args...};
     const auto use = [&](const detail::Call& call) { record(call, declared.view(), declared.where()); };
     detail::with_passed([&](const auto&... values) { detail::with_call<Kind>(use, callable, values...); }, args...);

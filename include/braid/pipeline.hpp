@@ -49,7 +49,7 @@ struct PipelineOptions {
   /// How much of the pinned ring the run may use; at least 2 MiB.
   std::size_t max_pinned_bytes = std::size_t{128} << 20U;
   /// Device memory for chunks. What the body allocates comes on top.
-  std::size_t max_device_bytes = std::size_t{512} << 20U;
+  std::size_t max_device_bytes = std::size_t{384} << 20U;
 
   /// Called on the caller's thread as chunks finish.
   Callback<Progress> progress = {};
@@ -108,9 +108,9 @@ class Pipeline {
     if constexpr (detail::PipelineArgument<std::remove_cvref_t<First>>) {
       return sort_arguments(std::forward<Rest>(rest)..., detail::pipeline_array(first));
     } else {
-      return run_typed([&first](Chunk& chunk, auto... spans) -> decltype(void(first(chunk, spans...))) {
-        first(chunk, spans...);
-      }, rest...);
+      return run_typed(
+          [&first](Chunk& chunk, auto... spans) -> decltype(void(first(chunk, spans...))) { first(chunk, spans...); },
+          rest...);
     }
   }
 

@@ -159,7 +159,8 @@ Rect(R&&, std::size_t, std::size_t, std::size_t) -> Rect<std::remove_pointer_t<d
 namespace detail {
 
 template <class R>
-concept Memory = Contiguous<R> || std::is_bounded_array_v<std::remove_reference_t<R>> || is_rect<std::remove_cvref_t<R>>;
+concept Memory =
+    Contiguous<R> || std::is_bounded_array_v<std::remove_reference_t<R>> || is_rect<std::remove_cvref_t<R>>;
 
 template <Memory R>
 auto view_of(R&& memory) {

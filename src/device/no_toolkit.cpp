@@ -5,7 +5,8 @@
 namespace braid {
 
 GpuSurvey survey_gpus() {
-  return {GpuStatus::no_toolkit, 0, "no CUDA toolkit: braid was built without it; put nvcc on the PATH and build afresh"};
+  return {GpuStatus::no_toolkit, 0,
+          "no CUDA toolkit: braid was built without it; put nvcc on the PATH and build afresh"};
 }
 
 namespace detail {

@@ -40,7 +40,9 @@ NativeEvent event_for(const StreamState& stream, const Event& event) {
 
 }  // namespace
 
-NativeStream detail::default_stream(bool per_thread) noexcept { return per_thread ? per_thread_stream() : legacy_stream(); }
+NativeStream detail::default_stream(bool per_thread) noexcept {
+  return per_thread ? per_thread_stream() : legacy_stream();
+}
 
 Stream::Stream(Device device, StreamOptions options)
     : state_(stream_state(device, Core::state(device).backend().create_stream(options), true)) {}

@@ -18,7 +18,8 @@ class StreamState final : public Counted {
     std::exception_ptr error;
   };
 
-  StreamState(DeviceState& device, NativeStream stream, bool owned) : device_(&device), stream_(stream), owned_(owned) {}
+  StreamState(DeviceState& device, NativeStream stream, bool owned)
+      : device_(&device), stream_(stream), owned_(owned) {}
   ~StreamState() override {
     if (owned_) device_->backend().destroy(stream_);
   }

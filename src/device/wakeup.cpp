@@ -50,7 +50,9 @@ void Semaphore::post(int count) {
   // A spinner that gives up looks at the tokens once more, so it may be counted on.
   const int tokens = tokens_ += count;
   if (tokens <= spinners_) return;
-  { const std::scoped_lock no_sleeper_is_half_asleep{sleep_mutex_}; }
+  {
+    const std::scoped_lock no_sleeper_is_half_asleep{sleep_mutex_};
+  }
   if (count == 1) {
     posted_.notify_one();
   } else {

@@ -61,7 +61,8 @@ std::string plan_as_dot(const Batch& batch, Planner planner) {
     for (const Place& wait : plan.waits_of(*step)) {
       if (wait.position > earlier_steps[wait.lane]) continue;
       dot << "  earlier" << wait.lane << " [shape=plaintext, label=\"" << lane_name(planner, wait.lane) << "\"];\n"
-          << "  earlier" << wait.lane << " -> step" << step->step << " [style=bold, label=\"follows an earlier batch\"];\n";
+          << "  earlier" << wait.lane << " -> step" << step->step
+          << " [style=bold, label=\"follows an earlier batch\"];\n";
     }
   }
   for (const Dependency& dependency : infer_dependencies(batch)) {

@@ -116,7 +116,8 @@ void Executor::dispatch(SubmissionPtr submission, const Sequel& sequel) {
     planner_.plan(taken.batch, sequel.more_follow, plan);
   }
   taken.frontier = frontier(std::move(taken.frontier));
-  while (lanes_.size() < planner_.lane_count()) lanes_.push_back(std::make_unique<Lane>(*device_, planner_.kind(lanes_.size())));
+  while (lanes_.size() < planner_.lane_count())
+    lanes_.push_back(std::make_unique<Lane>(*device_, planner_.kind(lanes_.size())));
 
   want(plan.waits);
   if (sequel.awaited != nullptr) want(planner_.conflicts(*sequel.awaited));
@@ -287,7 +288,8 @@ void Executor::stop(std::exception_ptr error) {
     for (const PlannedStep& planned : submission->plan.steps) {
       const Step& step = submission->batch[planned.step];
       const bool issued = is_stream(step.lane) && !step.barrier && reached({&planned.place, 1});
-      if (issued && !planner_.is_complete(planned.place) && ++count <= most_suspects_listed) suspects.push_back(step.origin);
+      if (issued && !planner_.is_complete(planned.place) && ++count <= most_suspects_listed)
+        suspects.push_back(step.origin);
     }
   }
   failures_.stop(with_suspects(std::move(error), suspects, count));

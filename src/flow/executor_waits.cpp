@@ -172,7 +172,8 @@ void Executor::keep_pace(Lock& lock) {
   while (in_flight_.size() > most_batches_in_flight) await(lock, in_flight_.front()->frontier);
   const std::size_t orphan_limit = std::min(most_orphan_bytes, device_->backend().profile().memory_bytes / 8);
   while (orphans.count > orphans_always_allowed && orphans.bytes > orphan_limit) {
-    const auto holder = std::ranges::find_if(in_flight_, [](const SubmissionPtr& each) { return each->batch.holds_orphan(); });
+    const auto holder =
+        std::ranges::find_if(in_flight_, [](const SubmissionPtr& each) { return each->batch.holds_orphan(); });
     if (holder == in_flight_.end()) break;
     await(lock, (*holder)->frontier);
   }
@@ -181,15 +182,18 @@ void Executor::keep_pace(Lock& lock) {
 /// A scratch buffer in a loop is destroyed just before its batch is submitted, or just after.
 bool Executor::newly_holds_orphan() const {
   const auto latest = static_cast<std::ptrdiff_t>(std::min<std::size_t>(2, in_flight_.size()));
-  return std::any_of(in_flight_.end() - latest, in_flight_.end(), [](const SubmissionPtr& each) { return each->batch.holds_orphan(); });
+  return std::any_of(in_flight_.end() - latest, in_flight_.end(),
+                     [](const SubmissionPtr& each) { return each->batch.holds_orphan(); });
 }
 
 void Executor::retire() {
   const auto is_complete = [this](const Place& place) { return planner_.is_complete(place); };
   for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
-    lanes_[lane]->stream.forget([&](std::uint64_t position) { return is_complete({static_cast<std::uint16_t>(lane), position}); });
+    lanes_[lane]->stream.forget(
+        [&](std::uint64_t position) { return is_complete({static_cast<std::uint16_t>(lane), position}); });
   }
-  for (; !in_flight_.empty() && std::ranges::all_of(in_flight_.front()->frontier, is_complete); in_flight_.pop_front()) {
+  for (; !in_flight_.empty() && std::ranges::all_of(in_flight_.front()->frontier, is_complete);
+       in_flight_.pop_front()) {
     Submission& ended = *in_flight_.front();
     if (ended.receipt && !ended.receipt->unique()) {
       ended.receipt->submission = nullptr;

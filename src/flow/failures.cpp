@@ -27,7 +27,8 @@ bool Failures::rules_out(StepNumber number, const Batch& batch) {
   if (stopped_) return true;
   bool depends = spoilt_barrier_ && *spoilt_barrier_ < number;
   for (const Declared& access : batch.accesses(batch[number.step])) {
-    spoilt_.for_each_conflict(access.region, is_write(access), [&](const Use& /*use*/, std::size_t /*bytes*/) { depends = true; });
+    spoilt_.for_each_conflict(access.region, is_write(access),
+                              [&](const Use& /*use*/, std::size_t /*bytes*/) { depends = true; });
   }
   if (depends) spoil(number, batch);
   return depends;

@@ -39,7 +39,9 @@ void Flow::record(const Call& call, Declarations declared, const std::source_loc
   state_->recorder().call(call, {declared.first, declared.count}, where);
 }
 
-void Flow::record(const CopyRequest& request, const std::source_location& where) { state_->recorder().copy(request, where); }
+void Flow::record(const CopyRequest& request, const std::source_location& where) {
+  state_->recorder().copy(request, where);
+}
 
 void Flow::record(const Declared& to, Arguments pattern, const std::source_location& where) {
   state_->recorder().fill(to, pattern, where);

@@ -34,8 +34,8 @@ const Ref<Snapshot>& LaneStream::event_for(std::uint64_t position) {
 }
 
 std::uint64_t LaneStream::poll() const {
-  const auto first_pending =
-      std::ranges::partition_point(marks_, [this](const Mark& mark) { return device_->backend().query(mark.snapshot->event()); });
+  const auto first_pending = std::ranges::partition_point(
+      marks_, [this](const Mark& mark) { return device_->backend().query(mark.snapshot->event()); });
   return first_pending == marks_.begin() ? 0 : std::prev(first_pending)->position;
 }
 

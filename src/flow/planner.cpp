@@ -77,9 +77,13 @@ PlannedStep& Planner::place(const Batch& batch, std::uint32_t index, Plan& plan)
   lane.last_used = ++steps_planned_;
   previous_ = Use{++lane.tail, index, chosen, false};
   if (step.barrier) barrier_ = previous_;
-  for (const Declared& access : batch.accesses(step)) history_.add(access.region, {lane.tail, index, chosen, is_write(access)});
+  for (const Declared& access : batch.accesses(step))
+    history_.add(access.region, {lane.tail, index, chosen, is_write(access)});
 
-  return plan.steps.emplace_back(PlannedStep{index, lane.level, {chosen, lane.tail}, static_cast<std::uint32_t>(first_wait),
+  return plan.steps.emplace_back(PlannedStep{index,
+                                             lane.level,
+                                             {chosen, lane.tail},
+                                             static_cast<std::uint32_t>(first_wait),
                                              static_cast<std::uint16_t>(plan.waits.size() - first_wait)});
 }
 
@@ -95,7 +99,8 @@ void Planner::need(const Use& use) {
 }
 
 void Planner::need_conflicts_of(const Declared& access) {
-  history_.for_each_conflict(access.region, is_write(access), [this](const Use& use, std::size_t /*bytes*/) { need(use); });
+  history_.for_each_conflict(access.region, is_write(access),
+                             [this](const Use& use, std::size_t /*bytes*/) { need(use); });
 }
 
 /// The first choices add no order that the step does not have already.
@@ -110,7 +115,9 @@ std::uint16_t Planner::choose_lane(LaneKind kind, std::uint32_t level) {
 
   std::size_t count = 0;
   std::size_t soonest = 0;
-  const auto start_on = [&](std::size_t lane) { return std::tuple{std::max(level, lanes_[lane].level), lanes_[lane].last_used}; };
+  const auto start_on = [&](std::size_t lane) {
+    return std::tuple{std::max(level, lanes_[lane].level), lanes_[lane].last_used};
+  };
   for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
     if (lanes_[lane].kind != kind) continue;
     if (is_complete(tail(lane)) || needs_cover(tail(lane))) return static_cast<std::uint16_t>(lane);

@@ -48,7 +48,8 @@ void Recorder::check_device_arguments(std::span<const Declared> accesses) {
     if (!is_passed(accesses[i])) continue;
     const Region& region = accesses[i].region;
     constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    Checked& checked = checked_[(reinterpret_cast<std::uintptr_t>(region.data) * golden_ratio >> 32U) % checked_.size()];
+    Checked& checked =
+        checked_[(reinterpret_cast<std::uintptr_t>(region.data) * golden_ratio >> 32U) % checked_.size()];
     if (checked.waits == waits && checked.data == region.data && checked.bytes >= extent_bytes(region)) continue;
     require_device_access(kind_of(executor_->device(), region), i + 1);
     if (region.owner == nullptr) checked = {region.data, extent_bytes(region), waits};
@@ -65,8 +66,9 @@ void Recorder::launch(const Launch& launch, std::span<const Declared> accesses, 
 void Recorder::call(const Call& call, std::span<const Declared> accesses, const std::source_location& where) {
   DeviceState& device = executor_->device();
   const bool on_host = call.kind == CallKind::host;
-  Step step = on_host ? make_step(StepKind::host, LaneKind::host, {take_name("host"), where}, call.arguments)
-                      : make_step(StepKind::on_stream, LaneKind::compute, {take_name("on_stream"), where}, call.arguments);
+  Step step = on_host
+                  ? make_step(StepKind::host, LaneKind::host, {take_name("host"), where}, call.arguments)
+                  : make_step(StepKind::on_stream, LaneKind::compute, {take_name("on_stream"), where}, call.arguments);
   step.invoke = call.invoke;
   as_step(step.origin, [&] {
     if (!on_host) {
@@ -112,9 +114,11 @@ void Recorder::copy_in_stream(const Region& from, const Region& to, LaneKind lan
 void Recorder::copy_staged(const StagedCopy& copy, const Origin& origin) {
   const bool upload = copy.direction == Direction::upload;
   ArgumentList list{copy};
-  Step step = make_step(StepKind::staged_copy, upload ? LaneKind::staged_upload : LaneKind::staged_download, origin, list.view());
+  Step step = make_step(StepKind::staged_copy, upload ? LaneKind::staged_upload : LaneKind::staged_download, origin,
+                        list.view());
   step.stage = upload ? Stage::upload : Stage::download;
-  open_->batch.add(step, upload ? copy_accesses(copy.host.memory, copy.device) : copy_accesses(copy.device, copy.host.memory));
+  open_->batch.add(
+      step, upload ? copy_accesses(copy.host.memory, copy.device) : copy_accesses(copy.device, copy.host.memory));
 }
 
 void Recorder::fill(const Declared& to, const Arguments& pattern, const std::source_location& where) {

@@ -58,7 +58,8 @@ void apply_environment(FlowSettings& settings, const char* value) {
 
 FlowSettings resolve_settings(const FlowOptions& options, const char* braid_mode) {
   const std::size_t copy_lanes = in_range("copy_streams", options.copy_streams, most_copy_streams);
-  FlowSettings settings{options.mode, options.seed,
+  FlowSettings settings{options.mode,
+                        options.seed,
                         {in_range("streams", options.streams, most_streams), copy_lanes, copy_lanes,
                          std::clamp(cpu_quota(), fewest_host_lanes, most_host_lanes), staged_lanes, staged_lanes},
                         options.follow_default_stream};

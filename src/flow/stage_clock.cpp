@@ -23,7 +23,9 @@ double StageClock::since_start_us(Clock::time_point time) const {
 
 StageClock::Events StageClock::starts(NativeStream stream, Events after) {
   const auto is_timed = [](const Ref<Snapshot>& snapshot) { return snapshot->is_timed(); };
-  const auto is_pending = [this](const Ref<Snapshot>& snapshot) { return !device_->backend().query(snapshot->event()); };
+  const auto is_pending = [this](const Ref<Snapshot>& snapshot) {
+    return !device_->backend().query(snapshot->event());
+  };
   if (std::ranges::all_of(after, is_timed) && std::ranges::any_of(after, is_pending)) return after;
 
   // The step can start at once, so an event before it holds nothing up.
@@ -54,7 +56,8 @@ void StageClock::collect() {
   for (; !pending_.empty() && backend.query(pending_.front().end->event()); pending_.pop_front()) {
     const Pending& step = pending_.front();
     double length_us = std::numeric_limits<double>::max();
-    for (const Ref<Snapshot>& start : step.starts) length_us = std::min(length_us, backend.elapsed_us(start->event(), step.end->event()));
+    for (const Ref<Snapshot>& start : step.starts)
+      length_us = std::min(length_us, backend.elapsed_us(start->event(), step.end->event()));
     reference_us_ += backend.elapsed_us(reference_->event(), step.end->event());
     reference_ = step.end;
     intervals_.at(static_cast<std::size_t>(step.stage)).push_back({reference_us_ - length_us, reference_us_});

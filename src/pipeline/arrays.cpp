@@ -26,7 +26,8 @@ Arrays::Arrays(DeviceState& device, std::span<const PipelineArray> given) {
     if (!is_output(array.mode)) continue;
     as_step(entries_[i].origin(Direction::download), [&] {
       if (sized_by_ == 0) throw UsageError{"an output file takes its length from the other arrays, and there are none"};
-      if (array.path != nullptr) entries_[i].output = std::make_unique<OutputFile>(*array.path, size_ * array.element_bytes);
+      if (array.path != nullptr)
+        entries_[i].output = std::make_unique<OutputFile>(*array.path, size_ * array.element_bytes);
       check_outputs_apart(i);
     });
   }
@@ -34,7 +35,8 @@ Arrays::Arrays(DeviceState& device, std::span<const PipelineArray> given) {
 
 void Arrays::add(DeviceState& device, const PipelineArray& array) {
   const std::string name = "array " + std::to_string(entries_.size());
-  if (!is_input(array.mode) && array.halo != Halo{}) throw UsageError{name + " is only written, so it can have no halo"};
+  if (!is_input(array.mode) && array.halo != Halo{})
+    throw UsageError{name + " is only written, so it can have no halo"};
   ArrayShape& shape = shapes_.emplace_back(ArrayShape{array.element_bytes, array.mode, array.halo, 0, true});
 
   std::size_t size = 0;
@@ -44,9 +46,11 @@ void Arrays::add(DeviceState& device, const PipelineArray& array) {
     entries_.back().input = std::move(input.file);
     size = input.elements;
   } else if (!is_empty(array.memory)) {
-    if (!is_contiguous(array.memory)) throw UsageError{name + " is a rectangle with gaps; pass its whole rows as a span"};
+    if (!is_contiguous(array.memory))
+      throw UsageError{name + " is a rectangle with gaps; pass its whole rows as a span"};
     const MemoryKind kind = kind_of(device, array.memory);
-    if (kind == MemoryKind::device) throw UsageError{name + " is on the device already; use it in the body's steps instead"};
+    if (kind == MemoryKind::device)
+      throw UsageError{name + " is on the device already; use it in the body's steps instead"};
     shape.address = reinterpret_cast<std::uintptr_t>(array.memory.data);
     shape.staged = kind == MemoryKind::ordinary;
     size = size_bytes(array.memory) / array.element_bytes;
@@ -56,8 +60,8 @@ void Arrays::add(DeviceState& device, const PipelineArray& array) {
     sized_by_ = entries_.size();
     size_ = size;
   } else if (size != size_) {
-    throw UsageError{name + " has " + std::to_string(size) + " elements, but array " + std::to_string(sized_by_) + " has " +
-                     std::to_string(size_) + "; a pipeline's arrays have one length"};
+    throw UsageError{name + " has " + std::to_string(size) + " elements, but array " + std::to_string(sized_by_) +
+                     " has " + std::to_string(size_) + "; a pipeline's arrays have one length"};
   }
 }
 
@@ -67,7 +71,8 @@ void Arrays::check_outputs_apart(std::size_t later) const {
     const Entry& a = entries_[earlier];
     const bool same_file = a.output && b.output && a.output->target() == b.output->target();
     if (same_file || (is_output(a.given->mode) && overlap(a.given->memory, b.given->memory))) {
-      throw UsageError{"arrays " + std::to_string(earlier + 1) + " and " + std::to_string(later + 1) + " write to the same place"};
+      throw UsageError{"arrays " + std::to_string(earlier + 1) + " and " + std::to_string(later + 1) +
+                       " write to the same place"};
     }
   }
 }

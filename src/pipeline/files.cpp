@@ -40,7 +40,7 @@ InputFile open_input(const std::string& path, std::size_t element_bytes) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) throw_file_error("open", path, errno);
   auto file = std::make_unique<OpenFile>(descriptor, path);
-  struct stat status {};
+  struct stat status{};
   if (::fstat(descriptor, &status) != 0) throw_file_error("read", path, errno);
   require_regular(path, status);
   const auto bytes = static_cast<std::size_t>(status.st_size);
@@ -52,7 +52,7 @@ InputFile open_input(const std::string& path, std::size_t element_bytes) {
 }
 
 OutputFile::OutputFile(const std::string& path, std::size_t bytes) : target_(followed(path)) {
-  struct stat old {};
+  struct stat old{};
   replaces_ = ::stat(target_.c_str(), &old) == 0;
   if (replaces_) require_regular(path, old);
   if (replaces_ ? ::access(target_.c_str(), W_OK) != 0 : errno != ENOENT) throw_file_error("write", path, errno);
@@ -71,7 +71,8 @@ OutputFile::OutputFile(const std::string& path, std::size_t bytes) : target_(fol
     std::ignore = ::fchown(descriptor, old.st_uid, old.st_gid);
     std::ignore = ::fchmod(descriptor, old.st_mode & ALLPERMS);
   }
-  if (bytes > 0 && ::fallocate(descriptor, 0, 0, static_cast<off_t>(bytes)) != 0 && errno != EOPNOTSUPP && errno != EINTR) {
+  if (bytes > 0 && ::fallocate(descriptor, 0, 0, static_cast<off_t>(bytes)) != 0 && errno != EOPNOTSUPP &&
+      errno != EINTR) {
     const int cause = errno;
     if (!draft_.empty()) ::unlink(draft_.c_str());
     throw_file_error("write", path, cause);
@@ -100,7 +101,8 @@ void OutputFile::finish() {
   if (replaces_ && ::fdatasync(file_->descriptor()) != 0) throw_file_error("write", file_->path(), errno);
   if (!draft_.empty()) return;
   const std::string nameless = "/proc/self/fd/" + std::to_string(file_->descriptor());
-  name_draft(file_->path(), [&](const char* name) { return ::linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW); });
+  name_draft(file_->path(),
+             [&](const char* name) { return ::linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW); });
 }
 
 void OutputFile::commit() {

@@ -17,7 +17,8 @@ constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 /// drains. The sum is least where a chunk is the geometric mean of the run and this.
 constexpr double chunk_overhead_bytes = 64 << 10U;
 constexpr std::size_t smallest_chunk_bytes = 2 * mebibyte;
-constexpr std::size_t largest_chunk_bytes = 16 * mebibyte;
+constexpr std::size_t smallest_staged_chunk_bytes = 4 * mebibyte;
+constexpr std::size_t largest_chunk_bytes = 8 * mebibyte;
 constexpr std::size_t small_run_bytes = 4 * mebibyte;
 
 constexpr std::size_t pinned_depth = 6;
@@ -31,7 +32,9 @@ constexpr std::size_t slot_alignment = 256;
 /// Chunks of whole pages keep copies and blocks aligned.
 constexpr std::size_t preferred_multiple = 4096;
 
-std::size_t divide_up(std::size_t value, std::size_t divisor) { return (value / divisor) + (value % divisor != 0 ? 1 : 0); }
+std::size_t divide_up(std::size_t value, std::size_t divisor) {
+  return (value / divisor) + (value % divisor != 0 ? 1 : 0);
+}
 std::size_t round_up(std::size_t value, std::size_t multiple) { return divide_up(value, multiple) * multiple; }
 
 void check_options(const PipelineOptions& options) {
@@ -42,7 +45,8 @@ void check_options(const PipelineOptions& options) {
   }
   if (options.depth > most_depth) throw UsageError{"PipelineOptions::depth is over " + std::to_string(most_depth)};
   if (options.max_pinned_bytes != 0 && options.max_pinned_bytes < slot_bytes) {
-    throw UsageError{"PipelineOptions::max_pinned_bytes is under " + std::to_string(slot_bytes) + ", one slot of the ring"};
+    throw UsageError{"PipelineOptions::max_pinned_bytes is under " + std::to_string(slot_bytes) +
+                     ", one slot of the ring"};
   }
 }
 
@@ -58,7 +62,8 @@ std::size_t lag_between(const Layout& layout, const ArrayShape& output, const Ar
     const std::uintptr_t end = std::min(begin + (window.size * output.element_bytes), input_end);
     if (end <= std::max(begin, input.address)) continue;
     const std::size_t last_element = (end - 1 - input.address) / input.element_bytes;
-    const std::size_t last_reader = std::min(last_element + std::min(input.halo.before, layout.size), layout.size - 1) / layout.chunk_size;
+    const std::size_t last_reader =
+        std::min(last_element + std::min(input.halo.before, layout.size), layout.size - 1) / layout.chunk_size;
     lag = std::max(lag, last_reader - std::min(last_reader, chunk));
   }
   return lag;
@@ -71,27 +76,33 @@ void lay_out(Layout& layout, std::span<const ArrayShape> arrays, const Profile& 
   layout.lag = profile.copy_engines == 1 && layout.depth > 1 && layout.chunks > 1 ? 1 : 0;
   for (const ArrayShape& output : arrays) {
     for (const ArrayShape& input : arrays) {
-      if (is_output(output.mode) && is_input(input.mode)) layout.lag = std::max(layout.lag, lag_between(layout, output, input));
+      if (is_output(output.mode) && is_input(input.mode))
+        layout.lag = std::max(layout.lag, lag_between(layout, output, input));
     }
   }
   layout.slots.clear();
   layout.device_bytes = 0;
   for (const ArrayShape& array : arrays) {
     const std::size_t halos = std::min(array.halo.before, layout.size) + std::min(array.halo.after, layout.size);
-    const std::size_t stride = round_up(std::min(layout.chunk_size + halos, layout.size) * array.element_bytes, slot_alignment);
+    const std::size_t stride =
+        round_up(std::min(layout.chunk_size + halos, layout.size) * array.element_bytes, slot_alignment);
     const std::size_t count = std::min(layout.depth + (is_output(array.mode) ? layout.lag : 0), layout.chunks);
     layout.slots.push_back({layout.device_bytes, stride, count});
     std::size_t bytes = 0;
-    if (__builtin_mul_overflow(stride, count, &bytes) || __builtin_add_overflow(layout.device_bytes, bytes, &layout.device_bytes)) {
+    if (__builtin_mul_overflow(stride, count, &bytes) ||
+        __builtin_add_overflow(layout.device_bytes, bytes, &layout.device_bytes)) {
       layout.device_bytes = SIZE_MAX;
     }
   }
 }
 
-std::size_t ideal_chunk_size(const Layout& layout, std::span<const ArrayShape> arrays) {
+std::size_t ideal_chunk_size(const Layout& layout, std::span<const ArrayShape> arrays, bool staged) {
   if (layout.one_way_bytes < small_run_bytes) return layout.size;
-  const auto balanced = static_cast<std::size_t>(std::sqrt(static_cast<double>(layout.one_way_bytes) * chunk_overhead_bytes));
-  const std::size_t bytes = std::clamp(balanced / (2U << 20U) * (2U << 20U), smallest_chunk_bytes, largest_chunk_bytes);
+  const auto balanced =
+      static_cast<std::size_t>(std::sqrt(static_cast<double>(layout.one_way_bytes) * chunk_overhead_bytes));
+  const std::size_t bytes =
+      std::clamp(balanced / slot_bytes * slot_bytes, staged ? smallest_staged_chunk_bytes : smallest_chunk_bytes,
+                 largest_chunk_bytes);
   std::size_t size = std::max<std::size_t>(bytes / (layout.one_way_bytes / layout.size), 1);
   // Halos are copied once for each chunk that sees them, so they should be a small part of it.
   for (const ArrayShape& array : arrays) {
@@ -108,12 +119,14 @@ std::size_t aligned_chunk_size(std::size_t wanted, std::size_t size, std::size_t
 }
 
 /// Halves the chunks until they fit, or until halos are nearly all that is left.
-Layout shrunk(Layout layout, std::size_t room, std::span<const ArrayShape> arrays, const PipelineOptions& options, const Profile& profile) {
+Layout shrunk(Layout layout, std::size_t room, std::span<const ArrayShape> arrays, const PipelineOptions& options,
+              const Profile& profile) {
   while (layout.device_bytes > room) {
     Layout smaller = layout;
     smaller.chunk_size = aligned_chunk_size(layout.chunk_size / 2, layout.size, options.alignment);
     lay_out(smaller, arrays, profile);
-    const bool helps = layout.chunks <= 2 * layout.depth || smaller.device_bytes < layout.device_bytes - (layout.device_bytes / 16);
+    const bool helps =
+        layout.chunks <= 2 * layout.depth || smaller.device_bytes < layout.device_bytes - (layout.device_bytes / 16);
     if (smaller.chunk_size == layout.chunk_size || !helps) break;
     layout = std::move(smaller);
   }
@@ -130,7 +143,8 @@ Window window_of(const Layout& layout, std::size_t chunk, Halo halo) {
 
 bool is_small(const Layout& layout) { return layout.chunks <= 1 && layout.one_way_bytes < small_run_bytes; }
 
-Layout plan_layout(std::size_t size, std::span<const ArrayShape> arrays, const PipelineOptions& options, const Profile& profile) {
+Layout plan_layout(std::size_t size, std::span<const ArrayShape> arrays, const PipelineOptions& options,
+                   const Profile& profile) {
   check_options(options);
   Layout layout;
   layout.size = size;
@@ -145,10 +159,12 @@ Layout plan_layout(std::size_t size, std::span<const ArrayShape> arrays, const P
   layout.one_way_bytes = std::max(in_bytes, out_bytes);
   const bool staged = std::ranges::any_of(arrays, &ArrayShape::staged);
   layout.depth = options.depth != 0 ? options.depth : (staged ? staged_depth : pinned_depth);
-  layout.chunk_size = options.chunk_size != 0 ? std::min(options.chunk_size, size)
-                                              : aligned_chunk_size(ideal_chunk_size(layout, arrays), size, options.alignment);
+  layout.chunk_size = options.chunk_size != 0
+                          ? std::min(options.chunk_size, size)
+                          : aligned_chunk_size(ideal_chunk_size(layout, arrays, staged), size, options.alignment);
 
-  const std::size_t allowed = options.max_device_bytes != 0 ? options.max_device_bytes : PipelineOptions{}.max_device_bytes;
+  const std::size_t allowed =
+      options.max_device_bytes != 0 ? options.max_device_bytes : PipelineOptions{}.max_device_bytes;
   const std::size_t room = std::min(allowed, profile.memory_bytes);
   // Short of memory, it gives up depth that only adds slack, then chunk size, and last the overlap.
   for (;; --layout.depth) {
@@ -161,8 +177,9 @@ Layout plan_layout(std::size_t size, std::span<const ArrayShape> arrays, const P
     if (layout.device_bytes <= room || last_try) break;
   }
   if (layout.device_bytes > room) {
-    throw UsageError{"chunks of " + std::to_string(layout.chunk_size) + " elements need " + std::to_string(layout.device_bytes) +
-                     " bytes of device memory, but the limit is " + std::to_string(room) +
+    throw UsageError{"chunks of " + std::to_string(layout.chunk_size) + " elements need " +
+                     std::to_string(layout.device_bytes) + " bytes of device memory, but the limit is " +
+                     std::to_string(room) +
                      "; raise max_device_bytes, or use a smaller chunk, depth, alignment or halo"};
   }
   layout.depth = std::min(layout.depth, layout.chunks);

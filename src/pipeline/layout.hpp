@@ -57,6 +57,7 @@ Window window_of(const Layout& layout, std::size_t chunk, Halo halo);
 bool is_small(const Layout& layout);
 
 /// Throws `UsageError` for options that contradict each other or leave no room for one chunk.
-Layout plan_layout(std::size_t size, std::span<const ArrayShape> arrays, const PipelineOptions& options, const Profile& profile);
+Layout plan_layout(std::size_t size, std::span<const ArrayShape> arrays, const PipelineOptions& options,
+                   const Profile& profile);
 
 }  // namespace braid::detail

@@ -13,7 +13,6 @@
 #include "hardware/limits.hpp"
 #include "pipeline/arrays.hpp"
 #include "pipeline/layout.hpp"
-#include "transfer/tune.hpp"
 
 namespace braid {
 namespace detail {
@@ -37,7 +36,7 @@ class PipelineRun {
         budget_(std::make_shared<Budget>(layout_.one_way_bytes)),
         slots_(arrays.entries().size()),
         memory_(device, Space::device, layout_.device_bytes, where),
-        clock_((is_small(layout_) && !options.always_time) || (!is_small(layout_) && tune("T_NOTIME", 0)) ? nullptr : std::make_unique<StageClock>(*device_)),
+        clock_(is_small(layout_) && !options.always_time ? nullptr : std::make_unique<StageClock>(*device_)),
         settings_(flow_settings()),
         flow_(start()) {
     if (options.max_threads != 0) budget_->max_threads = options.max_threads;
@@ -77,8 +76,9 @@ class PipelineRun {
   };
 
   [[nodiscard]] FlowSettings flow_settings() const {
-    const int streams = is_small(layout_) ? 1 : static_cast<int>(tune("T_COMPUTE", compute_streams));
-    FlowSettings settings = resolve_settings({options_->mode, options_->seed, streams, 1, false}, std::getenv("BRAID_MODE"));
+    const int streams = is_small(layout_) ? 1 : compute_streams;
+    FlowSettings settings =
+        resolve_settings({options_->mode, options_->seed, streams, 1, false}, std::getenv("BRAID_MODE"));
     settings.clock = clock_.get();
     return settings;
   }
@@ -103,8 +103,9 @@ class PipelineRun {
       const std::size_t skipped = upload ? 0 : window.halo.before * shape.element_bytes;
       const std::size_t bytes = (upload ? window.length() : window.size) * shape.element_bytes;
       const std::size_t offset = (window.first() * shape.element_bytes) + skipped;
-      const HostSide host = entry.given->path == nullptr ? HostSide{linear_region(entry.given->memory.data + offset, bytes)}
-                                                         : HostSide{{}, upload ? entry.input.get() : &entry.output->file(), offset};
+      const HostSide host = entry.given->path == nullptr
+                                ? HostSide{linear_region(entry.given->memory.data + offset, bytes)}
+                                : HostSide{{}, upload ? entry.input.get() : &entry.output->file(), offset};
       move(i, host, linear_region(slot_of(chunk, i, window).data + skipped, bytes, memory_.allocation()));
     }
   }
@@ -120,8 +121,8 @@ class PipelineRun {
       }
       // A small run is quickest in one stream, with the driver staging any ordinary memory.
       const LaneKind copy_lane = upload ? LaneKind::upload : LaneKind::download;
-      recorder.copy_in_stream(upload ? host.memory : slot, upload ? slot : host.memory, small ? LaneKind::compute : copy_lane,
-                              upload ? Stage::upload : Stage::download, origin);
+      recorder.copy_in_stream(upload ? host.memory : slot, upload ? slot : host.memory,
+                              small ? LaneKind::compute : copy_lane, upload ? Stage::upload : Stage::download, origin);
     });
   }
 
@@ -155,7 +156,8 @@ class PipelineRun {
   }
 
   void call_body(std::size_t index, const PipelineBody& body) {
-    for (std::size_t i = 0; i < slots_.size(); ++i) slots_[i] = slot_of(index, i, window_of(layout_, index, arrays_->shapes()[i].halo));
+    for (std::size_t i = 0; i < slots_.size(); ++i)
+      slots_[i] = slot_of(index, i, window_of(layout_, index, arrays_->shapes()[i].halo));
     const Window window = window_of(layout_, index, {});
     Chunk chunk;
     chunk.run_ = this;
@@ -192,8 +194,10 @@ class PipelineRun {
     report.upload_us = clock_->busy_us(Stage::upload);
     report.compute_us = clock_->busy_us(Stage::compute);
     report.download_us = clock_->busy_us(Stage::download);
-    report.limit_us = hardware::overlapped_time(device_->backend().profile(), report.upload_us, report.compute_us, report.download_us);
-    if (report.limit_us > 0) report.speedup_limit = (report.upload_us + report.compute_us + report.download_us) / report.limit_us;
+    report.limit_us = hardware::overlapped_time(device_->backend().profile(), report.upload_us, report.compute_us,
+                                                report.download_us);
+    if (report.limit_us > 0)
+      report.speedup_limit = (report.upload_us + report.compute_us + report.download_us) / report.limit_us;
     return report;
   }
 
@@ -219,7 +223,8 @@ class PipelineRun {
 
 Halo Chunk::halo_at(const void* data) const { return run_->halo_at(index_, data); }
 
-PipelineReport Pipeline::run_untyped(const detail::PipelineArray* arrays, std::size_t count, detail::PipelineBody body) const {
+PipelineReport Pipeline::run_untyped(const detail::PipelineArray* arrays, std::size_t count,
+                                     detail::PipelineBody body) const {
   const auto start = std::chrono::steady_clock::now();
   const std::source_location& where = arrays[0].where;
   detail::Arrays opened{detail::Core::state(device_), {arrays, count}};

@@ -28,16 +28,17 @@ const char* status_id(GpuStatus status) {
 std::string gpu_as_text(std::size_t index, const Profile& gpu) {
   constexpr std::size_t kibibyte = 1024;
   constexpr double gibibyte = 1U << 30U;
-  std::string text = fmt::format("GPU {}: {}, compute capability {}.{}, {:.1f} GiB\n", index, gpu.name, gpu.compute_major,
-                                 gpu.compute_minor, static_cast<double>(gpu.memory_bytes) / gibibyte);
+  std::string text =
+      fmt::format("GPU {}: {}, compute capability {}.{}, {:.1f} GiB\n", index, gpu.name, gpu.compute_major,
+                  gpu.compute_minor, static_cast<double>(gpu.memory_bytes) / gibibyte);
   const auto row = [&](const char* label, const auto& value) { text += fmt::format("  {:<20}{}\n", label, value); };
   row("Copy engines", gpu.copy_engines);
   row("Concurrent kernels", gpu.concurrent_kernels ? "yes" : "no");
   row("Hardware queues", gpu.hardware_queues);
   row("SMs", gpu.sm_count);
-  row("Each SM", fmt::format("{} threads ({} warps), {} blocks, {} registers, {} KiB of shared memory", gpu.max_threads_per_sm,
-                             gpu.max_threads_per_sm / gpu.warp_size, gpu.max_blocks_per_sm, gpu.registers_per_sm,
-                             gpu.shared_bytes_per_sm / kibibyte));
+  row("Each SM", fmt::format("{} threads ({} warps), {} blocks, {} registers, {} KiB of shared memory",
+                             gpu.max_threads_per_sm, gpu.max_threads_per_sm / gpu.warp_size, gpu.max_blocks_per_sm,
+                             gpu.registers_per_sm, gpu.shared_bytes_per_sm / kibibyte));
   row("Each block", fmt::format("{} threads, {} KiB of shared memory", gpu.max_threads_per_block,
                                 gpu.max_shared_bytes_per_block / kibibyte));
   for (const std::string& sentence : overlap_in_words(gpu)) text += "  " + sentence + "\n";
@@ -51,14 +52,15 @@ std::vector<std::string> overlap_in_words(const Profile& gpu) {
   if (gpu.copy_engines == 0) {
     sentences.emplace_back("Copies cannot overlap kernels or each other; only the host's work can overlap them.");
   } else if (gpu.copy_engines == 1) {
-    sentences.emplace_back("One copy can overlap kernels if its host memory is pinned; an upload and a download take turns.");
+    sentences.emplace_back(
+        "One copy can overlap kernels if its host memory is pinned; an upload and a download take turns.");
   } else {
     sentences.emplace_back("An upload, a download and kernels can all overlap if the host memory is pinned.");
   }
   sentences.emplace_back(gpu.concurrent_kernels ? "Kernels of different streams can overlap while the SMs have room."
                                                 : "Kernels run one at a time.");
-  sentences.push_back(fmt::format("With more than {} busy {}, some share a queue and may wait for each other{}.", gpu.hardware_queues,
-                                  gpu.hardware_queues == 1 ? "stream" : "streams",
+  sentences.push_back(fmt::format("With more than {} busy {}, some share a queue and may wait for each other{}.",
+                                  gpu.hardware_queues, gpu.hardware_queues == 1 ? "stream" : "streams",
                                   gpu.hardware_queues < 32 ? "; CUDA_DEVICE_MAX_CONNECTIONS allows up to 32" : ""));
   return sentences;
 }

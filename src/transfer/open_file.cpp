@@ -12,7 +12,8 @@
 namespace braid::detail {
 
 void throw_file_error(const char* action, const std::string& path, int error_number) {
-  throw FileError{std::string{"cannot "} + action + " " + quote(path) + ": " + std::generic_category().message(error_number)};
+  throw FileError{std::string{"cannot "} + action + " " + quote(path) + ": " +
+                  std::generic_category().message(error_number)};
 }
 
 OpenFile::OpenFile(int descriptor, std::string path) noexcept : descriptor_(descriptor), path_(std::move(path)) {}
@@ -22,7 +23,9 @@ OpenFile::~OpenFile() { ::close(descriptor_); }
 void OpenFile::read(std::size_t offset, std::byte* to, std::size_t bytes) const {
   for (std::size_t done = 0; done < bytes;) {
     const ssize_t count = ::pread(descriptor_, to + done, bytes - done, static_cast<off_t>(offset + done));
-    if (count == 0) throw FileError{quote(path_) + " shrank during the run; it no longer has a byte " + std::to_string(offset + done)};
+    if (count == 0)
+      throw FileError{quote(path_) + " shrank during the run; it no longer has a byte " +
+                      std::to_string(offset + done)};
     if (count < 0 && errno != EINTR) throw_file_error("read", path_, errno);
     if (count > 0) done += static_cast<std::size_t>(count);
   }

@@ -7,19 +7,21 @@
 
 #include "device/blame.hpp"
 #include "device/cpu_quota.hpp"
-#include "transfer/tune.hpp"
 
 namespace braid::detail {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// More threads than this only fight over the memory bus. One CPU is left to the caller.
+/// More threads than this only fight over the memory bus.
 constexpr std::size_t most_threads = 32;
-constexpr std::size_t fewest_slots_per_side = 4;
-constexpr std::size_t most_slots_per_side = 32;
+constexpr std::size_t slots_per_thread = 2;
+constexpr std::size_t fewest_slots = 8;
 /// With a second stream, one copy is set up while the other runs.
 constexpr std::size_t streams_per_side = 2;
+constexpr std::ptrdiff_t pieces_per_event = 4;
+/// With threads to spare, host memory is not the limit, and fewer, larger copies suit the link.
+constexpr std::size_t idle_threads_when_link_bound = 3;
 /// Polling gives way to naps once the GPU is evidently busy with something long.
 constexpr std::chrono::microseconds nap_time{50};
 
@@ -37,13 +39,12 @@ Stager& Stager::of(DeviceState& device) {
 
 Stager::Stager(DeviceState& device)
     : device_(&device),
-      max_threads_(tune("T_THREADS", std::clamp<std::size_t>(cpu_quota() - 1, 2, most_threads))),
-      slots_per_side_(std::clamp(max_threads_ + 1, fewest_slots_per_side, most_slots_per_side)) {}
+      max_threads_(std::min<std::size_t>(cpu_quota(), most_threads)),
+      max_slots_(std::max(slots_per_thread * max_threads_, fewest_slots)) {}
 
 void Stager::submit(Transfer transfer) {
   const Piece first = next_piece(transfer.device, {}, transfer.budget->piece_bytes);
   const std::scoped_lock lock{mutex_};
-  slots_per_side_ = tune("T_SLOTS", std::clamp(max_threads_ + 1, fewest_slots_per_side, most_slots_per_side));
   if (threads_ == 0) {
     // Made before the job is taken, so that the caller hears of a failure.
     std::thread{[this] { serve(); }}.detach();
@@ -68,6 +69,7 @@ void Stager::serve() {
     --waking_threads_;
     for (;;) {
       if (needs_driver()) drive(lock);
+      if (needs_driver() && !outgoing_.empty()) drive(lock);
       if (deliver(lock) || copy_on_host(lock)) continue;
       if (!needs_driver()) break;
       back_off(lock);
@@ -82,7 +84,7 @@ void Stager::recruit() {
   if (drainable()) wanted += landed_.size();
   if (const auto ready = startable(Direction::upload)) {
     const Budget& budget = *side(Direction::upload).ready[*ready]->transfer.budget;
-    const std::size_t free_slots = slots_per_side_ - side(Direction::upload).slots_in_use;
+    const std::size_t free_slots = max_slots_ - slots_in_use_;
     wanted += std::min({budget.pieces, budget.max_threads - budget.threads, free_slots});
   }
   int woken = 0;
@@ -111,17 +113,23 @@ bool Stager::deliver(Lock& lock) {
   return true;
 }
 
-/// Empties a slot if it can, as that lets the next download start; else fills one.
 bool Stager::copy_on_host(Lock& lock) {
-  Parcel parcel;
+  bool copied = false;
   if (const auto landed = drainable()) {
-    parcel = std::move(landed_[*landed]);
+    Parcel parcel = std::move(landed_[*landed]);
     landed_.erase(landed_.begin() + static_cast<std::ptrdiff_t>(*landed));
-  } else if (const auto ready = startable(Direction::upload)) {
-    parcel = start_piece(Direction::upload, *ready);
-  } else {
-    return false;
+    copy_piece(lock, std::move(parcel));
+    copied = true;
   }
+  // With the lock held since, this gets the slot just emptied, which is in this core's cache.
+  if (const auto ready = startable(Direction::upload)) {
+    copy_piece(lock, start_piece(Direction::upload, *ready));
+    copied = true;
+  }
+  return copied;
+}
+
+void Stager::copy_piece(Lock& lock, Parcel parcel) {
   const Transfer& transfer = parcel.job->transfer;
   ++transfer.budget->threads;
   recruit();
@@ -133,12 +141,11 @@ bool Stager::copy_on_host(Lock& lock) {
   lock.lock();
   --transfer.budget->threads;
   if (transfer.direction == Direction::upload && !parcel.error) {
-    filled_.push_back(std::move(parcel));
+    outgoing_.push_back(std::move(parcel));
   } else {
     end_piece(parcel);
   }
   last_progress_ = Clock::now();
-  return true;
 }
 
 void Stager::back_off(Lock& lock) {
@@ -157,25 +164,27 @@ void Stager::back_off(Lock& lock) {
 // The driver
 
 bool Stager::needs_driver() const {
-  return !driving_ && (parcels_in_flight_ > 0 || !filled_.empty() || !waiting_.empty() || startable(Direction::download));
+  return !driving_ &&
+         (parcels_in_flight_ > 0 || !outgoing_.empty() || !waiting_.empty() || startable(Direction::download));
 }
 
 void Stager::drive(Lock& lock) {
   driving_ = true;
-  std::vector<Parcel> outgoing = std::exchange(filled_, {});
-  while (const auto ready = startable(Direction::download)) outgoing.push_back(start_piece(Direction::download, *ready));
+  start_downloads();
+  std::vector<Parcel> outgoing = std::exchange(outgoing_, {});
   parcels_in_flight_ += outgoing.size();
   std::vector<JobHandle> released = waiting_;
 
   lock.unlock();
   std::vector<Parcel> arrived;
-  for (Parcel& parcel : outgoing) {
-    parcel.error = failure_of([&] { issue(parcel); });
-    if (parcel.error) {
-      arrived.push_back(std::move(parcel));
-    } else {
-      side(parcel.job->transfer.direction).in_flight.push_back(std::move(parcel));
-    }
+  std::ranges::stable_sort(outgoing, {}, [](const Parcel& parcel) { return parcel.job->transfer.direction; });
+  for (auto first = outgoing.begin(); first != outgoing.end();) {
+    const Direction direction = first->job->transfer.direction;
+    auto last = first;
+    while (last != outgoing.end() && last->job->transfer.direction == direction && last - first < pieces_per_event)
+      ++last;
+    issue(side(direction), {first, last}, arrived);
+    first = last;
   }
   for (Side& each : sides_) poll(each, arrived);
   std::erase_if(released, [this](JobHandle job) { return !may_start(*job); });
@@ -194,30 +203,56 @@ void Stager::drive(Lock& lock) {
     (job->outcome.error ? ended_ : side(job->transfer.direction).ready).push_back(job);
   }
   if (!arrived.empty() || !released.empty()) last_progress_ = Clock::now();
+  start_downloads();
   driving_ = false;
 }
 
-void Stager::issue(Parcel& parcel) {
+void Stager::start_downloads() {
+  while (const auto ready = startable(Direction::download))
+    outgoing_.push_back(start_piece(Direction::download, *ready));
+}
+
+/// Pieces that queued up for the driver share an event, so the further behind it is, the less each costs.
+void Stager::issue(Side& side, std::span<Parcel> parcels, std::vector<Parcel>& failed) {
+  NativeStream stream = nullptr;
+  Ref<Snapshot> moved;
+  std::exception_ptr error = failure_of([&] {
+    while (side.streams.size() < streams_per_side) side.streams.push_back(device_->take_stream());
+    stream = side.streams[side.turn++ % streams_per_side];
+    for (Parcel& parcel : parcels) parcel.error = failure_of([&] { copy_on_device(parcel, stream); });
+    moved = make_ref<Snapshot>(*device_, stream);
+  });
+  // Without an event, only the stream can tell when the slots are free.
+  if (error && stream != nullptr) failure_of([&] { device_->backend().synchronize(stream); });
+  for (Parcel& parcel : parcels) {
+    parcel.moved = moved;
+    if (error) parcel.error = error;
+    if (parcel.error) {
+      failed.push_back(std::move(parcel));
+    } else {
+      side.in_flight.push_back(std::move(parcel));
+    }
+  }
+}
+
+void Stager::copy_on_device(Parcel& parcel, NativeStream stream) {
   pin(parcel);
   const Transfer& transfer = parcel.job->transfer;
-  Side& own = side(transfer.direction);
-  const std::size_t count = tune("T_STREAMS", streams_per_side);
-  while (own.streams.size() < count) own.streams.push_back(device_->take_stream());
-  NativeStream stream = own.streams[own.copies_issued++ % count];
-
   const Region slot = packed(parcel.slot, parcel.piece);
   const Region device = part_of(transfer.device, parcel.piece);
   const bool upload = transfer.direction == Direction::upload;
   device_->backend().copy(stream, upload ? slot : device, upload ? device : slot);
-  parcel.moved = make_ref<Snapshot>(*device_, stream);
 }
 
 void Stager::poll(Side& side, std::vector<Parcel>& arrived) {
+  const Snapshot* complete = nullptr;
   while (!side.in_flight.empty()) {
     Parcel& oldest = side.in_flight.front();
     bool moved = true;
-    oldest.error = failure_of([&] { moved = device_->backend().query(oldest.moved->event()); });
+    if (oldest.moved.get() != complete)
+      oldest.error = failure_of([&] { moved = device_->backend().query(oldest.moved->event()); });
     if (!moved) return;
+    if (!oldest.error) complete = oldest.moved.get();
     arrived.push_back(std::move(oldest));
     side.in_flight.pop_front();
   }
@@ -235,7 +270,7 @@ bool Stager::may_start(Job& job) {
 
 std::optional<std::size_t> Stager::startable(Direction direction) const {
   const Side& own = side(direction);
-  if (own.slots_in_use >= slots_per_side_) return std::nullopt;
+  if (slots_in_use_ >= max_slots_) return std::nullopt;
   for (std::size_t i = 0; i < own.ready.size(); ++i) {
     const Budget& budget = *own.ready[i]->transfer.budget;
     const bool has_thread = direction == Direction::download || budget.threads < budget.max_threads;
@@ -258,18 +293,17 @@ Stager::Parcel Stager::start_piece(Direction direction, std::size_t ready_index)
   Budget& budget = *job->transfer.budget;
   Parcel parcel{job, job->next, nullptr, {}, {}};
   if (job->outcome.started == Clock::time_point{}) job->outcome.started = Clock::now();
-  job->next = next_piece(job->transfer.device, job->next, budget.piece_bytes);
+  const bool link_is_slower = idle_threads_ >= idle_threads_when_link_bound && budget.piece_bytes == usual_piece_bytes;
+  job->next = next_piece(job->transfer.device, job->next, link_is_slower ? slot_bytes : budget.piece_bytes);
   if (job->next.rows == 0) std::erase(own.ready, job);
   ++job->pieces_out;
   ++budget.slots;
-  ++own.slots_in_use;
+  ++slots_in_use_;
 
   // The slot used last is the likeliest to be in the cache; the ring grows only when all are busy.
-  Side& other = side(direction == Direction::upload ? Direction::download : Direction::upload);
-  std::vector<std::byte*>& idle = own.idle_slots.empty() ? other.idle_slots : own.idle_slots;
-  if (!idle.empty()) {
-    parcel.slot = idle.back();
-    idle.pop_back();
+  if (!idle_slots_.empty()) {
+    parcel.slot = idle_slots_.back();
+    idle_slots_.pop_back();
   }
   return parcel;
 }
@@ -277,8 +311,8 @@ Stager::Parcel Stager::start_piece(Direction direction, std::size_t ready_index)
 void Stager::end_piece(const Parcel& parcel) {
   Job& job = *parcel.job;
   Side& own = side(job.transfer.direction);
-  if (parcel.slot != nullptr) own.idle_slots.push_back(parcel.slot);
-  --own.slots_in_use;
+  if (parcel.slot != nullptr) idle_slots_.push_back(parcel.slot);
+  --slots_in_use_;
   --job.transfer.budget->slots;
   if (parcel.error && !job.outcome.error) {
     job.outcome.error = parcel.error;

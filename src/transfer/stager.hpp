@@ -7,6 +7,7 @@
 #include <list>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "device/device_state.hpp"
@@ -21,6 +22,9 @@ namespace braid::detail {
 /// Each takes whichever piece is ready, in either direction, and between pieces one at a time acts
 /// as the driver, which makes all CUDA calls. A slot is taken only by work that can run, so one
 /// flow's stall never holds up another's.
+///
+/// Slots circle between the directions: one that an upload has left goes to a download, and the
+/// thread that empties it refills it at once. Filling a slot that is cold costs a third more.
 class Stager {
  public:
   /// The device's stager, which lasts as long as the process.
@@ -52,11 +56,9 @@ class Stager {
 
   struct Side {
     std::deque<JobHandle> ready;
-    std::vector<std::byte*> idle_slots;
-    std::size_t slots_in_use = 0;
     // The driver's alone.
     std::vector<NativeStream> streams;
-    std::size_t copies_issued = 0;
+    std::size_t turn = 0;
     std::deque<Parcel> in_flight;
   };
 
@@ -64,11 +66,14 @@ class Stager {
   void recruit();
   bool deliver(Lock& lock);
   bool copy_on_host(Lock& lock);
+  void copy_piece(Lock& lock, Parcel parcel);
   void back_off(Lock& lock);
 
   [[nodiscard]] bool needs_driver() const;
   void drive(Lock& lock);
-  void issue(Parcel& parcel);
+  void start_downloads();
+  void issue(Side& side, std::span<Parcel> parcels, std::vector<Parcel>& failed);
+  void copy_on_device(Parcel& parcel, NativeStream stream);
   void poll(Side& side, std::vector<Parcel>& arrived);
   [[nodiscard]] bool may_start(Job& job);
 
@@ -82,14 +87,16 @@ class Stager {
 
   DeviceState* device_;
   std::size_t max_threads_;
-  std::size_t slots_per_side_;
+  std::size_t max_slots_;
 
   SpinningMutex mutex_;
   std::list<Job> jobs_;
   std::vector<JobHandle> waiting_;
   std::array<Side, 2> sides_;
-  /// Uploads that wait for the driver, and downloads that wait for a thread.
-  std::vector<Parcel> filled_;
+  std::vector<std::byte*> idle_slots_;
+  std::size_t slots_in_use_ = 0;
+  /// Pieces that wait for the driver, and downloads that wait for a thread.
+  std::vector<Parcel> outgoing_;
   std::deque<Parcel> landed_;
   std::deque<JobHandle> ended_;
   std::size_t parcels_in_flight_ = 0;

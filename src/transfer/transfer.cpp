@@ -5,20 +5,19 @@
 
 #include "device/region.hpp"
 #include "transfer/streaming_copy.hpp"
-#include "transfer/tune.hpp"
 
 namespace braid::detail {
 namespace {
 
 /// Smaller transfers are cut finer, so that several threads share them.
 constexpr std::size_t smallest_piece_bytes = std::size_t{256} << 10U;
-constexpr std::size_t pieces_wanted = 32;
+constexpr std::size_t pieces_wanted = 16;
 constexpr std::size_t streaming_from_bytes = std::size_t{16} << 20U;
 
 }  // namespace
 
 Budget::Budget(std::size_t total_bytes)
-    : piece_bytes(std::clamp(std::bit_floor(total_bytes / tune("T_PIECES", pieces_wanted)), smallest_piece_bytes, tune("T_PIECE", 2U << 20U))),
+    : piece_bytes(std::clamp(std::bit_floor(total_bytes / pieces_wanted), smallest_piece_bytes, usual_piece_bytes)),
       pieces((total_bytes / piece_bytes) + 1),
       streaming(total_bytes >= streaming_from_bytes) {}
 
@@ -30,7 +29,8 @@ Piece next_piece(const Region& region, const Piece& previous, std::size_t piece_
   }
   if (piece.row == region.rows) return {};
   piece.row_bytes = std::min(piece_bytes, region.row_bytes - piece.offset);
-  if (piece.row_bytes == region.row_bytes) piece.rows = std::min(piece_bytes / region.row_bytes, region.rows - piece.row);
+  if (piece.row_bytes == region.row_bytes)
+    piece.rows = std::min(piece_bytes / region.row_bytes, region.rows - piece.row);
   return piece;
 }
 
@@ -49,7 +49,6 @@ void copy_host_side(const Transfer& transfer, const Piece& piece, std::byte* slo
   }
   const Region memory = part_of(host.memory, piece);
   // Cached stores on the way in: the copy engine reads the slot next, and finds it in the cache.
-  if (upload && tune("T_UPNT", 0)) return streaming_copy(slot, memory.data, piece.row_bytes);
   if (upload) return copy_rows(memory, packed(slot, piece));
   if (piece.rows == 1 && transfer.budget->streaming) return streaming_copy(memory.data, slot, piece.row_bytes);
   copy_rows(packed(slot, piece), memory);

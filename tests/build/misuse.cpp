@@ -10,7 +10,8 @@ struct Write {
   void operator()(std::size_t i, float* x) const { x[i] = 0; }
 };
 
-void use(braid::Flow& flow, braid::Buffer<float>& x, [[maybe_unused]] braid::Buffer<int>& integers, std::vector<float>& host) {
+void use(braid::Flow& flow, braid::Buffer<float>& x, [[maybe_unused]] braid::Buffer<int>& integers,
+         std::vector<float>& host) {
   flow.launch(kernel, {1, 1}, in(x), out(x), 1);
   flow.for_each(1, Write{}, inout(x));
   flow.copy(host, x);

@@ -26,7 +26,8 @@ TEST(CpuQuota, ReadsVersionOneGroups) {
 }
 
 TEST(Names, AreShortenedToWhatTheCallerWrote) {
-  EXPECT_EQ(detail::short_name("void image::(anonymous namespace)::blur<float, 3>(float const*, int (*)(int))"), "blur");
+  EXPECT_EQ(detail::short_name("void image::(anonymous namespace)::blur<float, 3>(float const*, int (*)(int))"),
+            "blur");
   EXPECT_EQ(detail::short_name("{anonymous}::Damp<std::pair<int, int> >"), "Damp");
   EXPECT_EQ(detail::short_name("main()::<lambda(std::size_t)>"), "");
 }
@@ -40,7 +41,8 @@ TEST(Devices, BestIsAGpuExactlyWhenThereIsOne) {
     return;
   }
   EXPECT_EQ(Device::best().is_gpu(), survey.count > 0);
-  EXPECT_TRUE(throws<DeviceError>([&] { return Device::gpu(survey.count); }, {survey.count > 0 ? "no GPU" : survey.message}));
+  EXPECT_TRUE(
+      throws<DeviceError>([&] { return Device::gpu(survey.count); }, {survey.count > 0 ? "no GPU" : survey.message}));
 }
 
 }  // namespace

@@ -93,7 +93,8 @@ TEST_F(Cuda, KernelTakesTheCallersDeviceManagedAndMappedPointers) {
   ASSERT_EQ(cudaMalloc(&on_device, size * sizeof(double)), cudaSuccess);
   ASSERT_EQ(cudaMallocManaged(&managed, size * sizeof(double)), cudaSuccess);
   ASSERT_EQ(cudaHostRegister(mapped.data(), size * sizeof(double), cudaHostRegisterMapped), cudaSuccess);
-  const auto owners = {Buffer<double>::adopt(device(), on_device, size), Buffer<double>::adopt(device(), managed, size)};
+  const auto owners = {Buffer<double>::adopt(device(), on_device, size),
+                       Buffer<double>::adopt(device(), managed, size)};
   EXPECT_EQ(owners.begin()->data(), on_device);
 
   Flow flow{device()};
@@ -106,7 +107,8 @@ TEST_F(Cuda, KernelTakesTheCallersDeviceManagedAndMappedPointers) {
   EXPECT_EQ(*managed, 9);
   EXPECT_TRUE(throws<UsageError>([&] { flow.fill(Span{on_device + 1, size}, 0); }, {line(), "past the end"}));
   ASSERT_EQ(cudaHostUnregister(mapped.data()), cudaSuccess);
-  EXPECT_TRUE(throws<UsageError>([&] { flow.launch(scale<double>, {1, 1}, in(mapped), out(mapped), 1, 1); }, {"\"scale\"", "ordinary"}));
+  EXPECT_TRUE(throws<UsageError>([&] { flow.launch(scale<double>, {1, 1}, in(mapped), out(mapped), 1, 1); },
+                                 {"\"scale\"", "ordinary"}));
 }
 
 TEST_F(Cuda, PointersInsideAStructAreDeclaredBesideIt) {
@@ -134,7 +136,8 @@ TEST_F(Cuda, CooperativeGridSynchronises) {
   flow.launch(count_then_tell, Shape{.grid = blocks, .block = 1, .cooperative = true}, inout(count), out(told));
   EXPECT_EQ(flow.read(told), blocks);
   const Shape too_large{.grid = 1'000'000, .block = 1, .cooperative = true};
-  EXPECT_TRUE(throws<UsageError>([&] { flow.launch(count_then_tell, too_large, inout(count), out(told)); }, {"at once"}));
+  EXPECT_TRUE(
+      throws<UsageError>([&] { flow.launch(count_then_tell, too_large, inout(count), out(told)); }, {"at once"}));
 }
 
 TEST_F(Cuda, ClustersHaveTheSizeAskedFor) {
@@ -161,7 +164,9 @@ TEST_F(Cuda, OnStreamStepsAreOrderedOnTheCallersThreadOrBraids) {
   const Words source = pattern(1000);
   Buffer<Word> x{device(), source.size()};
   Buffer<Word> y{device(), source.size()};
-  const auto triple = [](cudaStream_t stream, const Word* from, Word* to) { scale<Word><<<4, 256, 0, stream>>>(from, to, 3, 1000); };
+  const auto triple = [](cudaStream_t stream, const Word* from, Word* to) {
+    scale<Word><<<4, 256, 0, stream>>>(from, to, 3, 1000);
+  };
   Flow flow{device()};
   flow.copy(source, x);
   flow.on_stream(triple, in(x), out(y));

@@ -138,7 +138,8 @@ TEST_P(FlowErrors, FailureThatNothingThrewIsPrinted) {
 }
 
 TEST_P(FlowErrors, FaultInSerialModeNamesItsStep) {
-  EXPECT_EXIT(print_fault(device(), Mode::serial), testing::ExitedWithCode(0), "^step \"Crash\" \\(steps.cu:[0-9]+\\): ");
+  EXPECT_EXIT(print_fault(device(), Mode::serial), testing::ExitedWithCode(0),
+              "^step \"Crash\" \\(steps.cu:[0-9]+\\): ");
 }
 
 TEST_F(OnGpu, FaultListsTheUnfinishedSteps) {

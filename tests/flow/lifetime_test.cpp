@@ -39,7 +39,8 @@ TEST_P(Lifetime, ValuesAndCallablesAreCopiedWhenRecordedAndLaterDestroyed) {
   std::string text(100, 'a');
   std::string seen;
   Flow flow{device()};
-  flow.host([witness, text](std::string* to, const std::string& passed) { *to = text + passed; }, out(Span{&seen, 1}), text);
+  flow.host([witness, text](std::string* to, const std::string& passed) { *to = text + passed; }, out(Span{&seen, 1}),
+            text);
   text.assign(100, 'b');
   flow.wait();
   EXPECT_EQ(seen, std::string(200, 'a'));

@@ -43,7 +43,8 @@ class Program {
   [[nodiscard]] bool ordered(std::size_t earlier, std::size_t later) const { return before_[later][earlier]; }
   [[nodiscard]] bool conflict(std::size_t a, std::size_t b) const {
     return std::ranges::any_of(accesses_[a], [&](const Declared& x) {
-      return std::ranges::any_of(accesses_[b], [&](const Declared& y) { return (is_write(x) || is_write(y)) && overlap(x.region, y.region); });
+      return std::ranges::any_of(
+          accesses_[b], [&](const Declared& y) { return (is_write(x) || is_write(y)) && overlap(x.region, y.region); });
     });
   }
 
@@ -65,7 +66,8 @@ class Program {
     for (const Place& wait : plan_.waits_of(planned)) {
       const auto [event, awaited] = issued_.at({wait.lane, wait.position});
       bool implied = in_stream[awaited];
-      for (const Place& other : plan_.waits_of(planned)) implied = implied || ordered(awaited, issued_.at({other.lane, other.position}).second);
+      for (const Place& other : plan_.waits_of(planned))
+        implied = implied || ordered(awaited, issued_.at({other.lane, other.position}).second);
       redundant_waits_ += implied ? 1 : 0;
       follow(ordering_.wait(stream, event));
     }
@@ -115,7 +117,8 @@ TEST(Planner, OrdersEveryConflictOfRandomProgramsWithNoRedundantWait) {
     }
     ASSERT_EQ(program.redundant_waits(), 0) << "seed " << seed;
     LaneBounds used{};
-    for (std::size_t lane = 0; lane < program.planner().lane_count(); ++lane) ++used.at(static_cast<std::size_t>(program.planner().kind(lane)));
+    for (std::size_t lane = 0; lane < program.planner().lane_count(); ++lane)
+      ++used.at(static_cast<std::size_t>(program.planner().kind(lane)));
     ASSERT_TRUE(std::ranges::equal(used, bounds, std::less_equal{})) << "seed " << seed;
   }
 }
@@ -205,7 +208,8 @@ TEST(Shuffle, KeepsEveryConflictInOrder) {
     ASSERT_FALSE(std::ranges::is_sorted(order));
     for (std::size_t later = 0; later < order.size(); ++later) {
       for (std::size_t earlier = 0; earlier < later; ++earlier) {
-        ASSERT_TRUE(order[earlier] < order[later] || !program.conflict(order[earlier], order[later])) << "seed " << seed;
+        ASSERT_TRUE(order[earlier] < order[later] || !program.conflict(order[earlier], order[later]))
+            << "seed " << seed;
       }
     }
   }

@@ -17,7 +17,11 @@ constexpr std::size_t arena_size = 2048;
 class RandomProgram {
  public:
   RandomProgram(Device device, const FlowOptions& options)
-      : random_(options.seed), device_(device, arena_size), pinned_(device, arena_size), ordinary_(arena_size), flow_(device, options) {
+      : random_(options.seed),
+        device_(device, arena_size),
+        pinned_(device, arena_size),
+        ordinary_(arena_size),
+        flow_(device, options) {
     for (const Arena arena : {on_device, pinned, ordinary}) {
       model_.at(arena) = pattern(arena_size, arena);
       device.copy(model_.at(arena), real({arena, 0, arena_size}));
@@ -26,10 +30,10 @@ class RandomProgram {
 
   void add_step() {
     using Step = void (RandomProgram::*)();
-    constexpr std::array<Step, 12> steps{
-        &RandomProgram::kernel, &RandomProgram::kernel,    &RandomProgram::join,      &RandomProgram::copy,
-        &RandomProgram::copy,   &RandomProgram::fill,      &RandomProgram::host_step, &RandomProgram::rectangle,
-        &RandomProgram::log,    &RandomProgram::temporary, &RandomProgram::submit,    &RandomProgram::look};
+    constexpr std::array<Step, 12> steps{&RandomProgram::kernel,    &RandomProgram::kernel,    &RandomProgram::join,
+                                         &RandomProgram::copy,      &RandomProgram::copy,      &RandomProgram::fill,
+                                         &RandomProgram::host_step, &RandomProgram::rectangle, &RandomProgram::log,
+                                         &RandomProgram::temporary, &RandomProgram::submit,    &RandomProgram::look};
     (this->*steps.at(below(steps.size())))();
   }
 
@@ -106,7 +110,8 @@ class RandomProgram {
   void host_step() {
     const Part x = part(on_host());
     const Word by = salt();
-    flow_.host([](Word* values, std::size_t size, Word with) { stir_now({values, size}, with); }, inout(real(x)), x.size, by);
+    flow_.host([](Word* values, std::size_t size, Word with) { stir_now({values, size}, with); }, inout(real(x)),
+               x.size, by);
     stir_now(model(x), by);
   }
 

@@ -129,11 +129,12 @@ TEST(Dot, ShowsLanesAndTheReasonForEachEdge) {
   flow.named("say \"hi\" \\N &lt;\n").host([] {}, writes(token));
   flow.host([] {}, writes(token));
   const std::string dot = flow.dot();
-  for (const char* part : {R"(step0 [label="load\nsteps_test.cpp:)", R"(\nupload stream 0"])", R"(step1 [label="Stir\n)",
-                           R"(\ndownload stream 0"])", R"(label="say \"hi\" \\N &amp;lt; \n)",
-                           R"(step0 -> step1 [style=bold, label="read after write\naccess 1, 8 bytes"])",
-                           R"(step0 -> step2 [style=dashed, label="write after read\naccess 2, 8 bytes"])",
-                           R"(step3 -> step4 [style=solid, label="write after write\naccess 1, a token"])"}) {
+  for (const char* part :
+       {R"(step0 [label="load\nsteps_test.cpp:)", R"(\nupload stream 0"])", R"(step1 [label="Stir\n)",
+        R"(\ndownload stream 0"])", R"(label="say \"hi\" \\N &amp;lt; \n)",
+        R"(step0 -> step1 [style=bold, label="read after write\naccess 1, 8 bytes"])",
+        R"(step0 -> step2 [style=dashed, label="write after read\naccess 2, 8 bytes"])",
+        R"(step3 -> step4 [style=solid, label="write after write\naccess 1, a token"])"}) {
     EXPECT_NE(dot.find(part), std::string::npos) << part << " is not in\n" << dot;
   }
   EXPECT_EQ(flow.dot(), dot);

@@ -14,9 +14,13 @@ Profile ampere() {
   return profile;
 }
 
-std::string problem(const Shape& shape, const Profile& profile = ampere()) { return shape_problem(profile, shape).value_or("none"); }
+std::string problem(const Shape& shape, const Profile& profile = ampere()) {
+  return shape_problem(profile, shape).value_or("none");
+}
 
-TEST(Limits, ShapeAtEveryLimitIsAllowed) { EXPECT_EQ(problem({{2147483647, 65535, 65535}, {4, 4, 64}, 101376}), "none"); }
+TEST(Limits, ShapeAtEveryLimitIsAllowed) {
+  EXPECT_EQ(problem({{2147483647, 65535, 65535}, {4, 4, 64}, 101376}), "none");
+}
 
 TEST(Limits, ImpossibleShapeSaysWhatIsAllowed) {
   EXPECT_EQ(problem({1, 2048}), "2048 threads a block, but this GPU allows 1024");
@@ -39,7 +43,8 @@ TEST(Limits, ClustersNeedTheHardwareAndMustDivideTheGrid) {
   hopper.cluster_launch = true;
   EXPECT_EQ(problem({.grid = 4, .cluster = 2}), "clusters need compute capability 9.0 or later; launch without one");
   EXPECT_EQ(problem({.grid = 4, .cluster = 2}, hopper), "none");
-  EXPECT_EQ(problem({.grid = 5, .cluster = 2}, hopper), "a grid of 5 blocks along x is no whole number of clusters of 2");
+  EXPECT_EQ(problem({.grid = 5, .cluster = 2}, hopper),
+            "a grid of 5 blocks along x is no whole number of clusters of 2");
 }
 
 TEST(Limits, HardwareQueuesFollowTheEnvironment) {

@@ -18,7 +18,8 @@ class Files : public OnBothDevices {
  protected:
   template <class Body = StencilBody>
   static void filter(const std::string& from, const std::string& to, Body body = {reach}, std::size_t chunk_size = 50) {
-    Pipeline{device(), {.chunk_size = chunk_size}}.run(with_halo(in(File<Word>{from}), reach.before, reach.after), out(File<Word>{to}), body);
+    Pipeline{device(), {.chunk_size = chunk_size}}.run(with_halo(in(File<Word>{from}), reach.before, reach.after),
+                                                       out(File<Word>{to}), body);
   }
 
   void expect_nothing_changed() const {
@@ -69,7 +70,8 @@ TEST_P(Files, UnusableOneIsRefusedByName) {
   const File<Word> missing{folder / "missing"};
   const auto body = [](Chunk& /*chunk*/, auto... /*spans*/) {};
   const Pipeline pipeline{device()};
-  EXPECT_TRUE(throws<FileError>([&] { pipeline.run(in(missing), body); }, {"\"upload\" " + line(), "missing\": No such"}));
+  EXPECT_TRUE(
+      throws<FileError>([&] { pipeline.run(in(missing), body); }, {"\"upload\" " + line(), "missing\": No such"}));
   EXPECT_TRUE(throws<UsageError>([&] { pipeline.run(out(missing), body); }, {"length"}));
   EXPECT_TRUE(throws<UsageError>([&] { pipeline.run(in(source), out(missing), out(missing), body); }, {"same place"}));
   EXPECT_TRUE(throws<FileError>([&] { filter(folder / "", output); }, {"not a regular file"}));
@@ -88,7 +90,8 @@ TEST_P(Files, InputThatShrinksFailsTheRunAndSparesTheOutput) {
     if (chunk.index() == 2) fs::resize_file(input, 4000);
     StencilBody{reach}(chunk, x, y);
   };
-  EXPECT_TRUE(throws<FileError>([&] { filter(input, output, shrinking); }, {"step \"upload\" (files_test.cpp:", "shrank"}));
+  EXPECT_TRUE(
+      throws<FileError>([&] { filter(input, output, shrinking); }, {"step \"upload\" (files_test.cpp:", "shrank"}));
   expect_nothing_changed();
 }
 
@@ -103,7 +106,8 @@ TEST_P(Files, FullDiskFailsTheRunAndSparesTheOutput) {
       setrlimit(RLIMIT_FSIZE, &tight);
       StencilBody{reach}(chunk, x, y);
     };
-    const auto result = throws<FileError>([&] { filter(input, output, filling); }, {"\"download\"", "cannot write", "output.raw"});
+    const auto result =
+        throws<FileError>([&] { filter(input, output, filling); }, {"\"download\"", "cannot write", "output.raw"});
     setrlimit(RLIMIT_FSIZE, &usual);
     EXPECT_TRUE(result);
     expect_nothing_changed();

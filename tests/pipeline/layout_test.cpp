@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 
-Layout layout_of(std::size_t size, const std::vector<ArrayShape>& arrays, const PipelineOptions& options = {}, int engines = 2) {
+Layout layout_of(std::size_t size, const std::vector<ArrayShape>& arrays, const PipelineOptions& options = {},
+                 int engines = 2) {
   Profile profile;
   profile.memory_bytes = SIZE_MAX;
   profile.copy_engines = engines;
@@ -37,7 +38,7 @@ TEST(Layout, TightMemoryShrinksChunksBeforeItGivesUpOverlap) {
 }
 
 TEST(Layout, HugeHaloFitsByGivingUpDepth) {
-  const ArrayShape haloed{4, AccessMode::read, {50 * mebibyte, 50 * mebibyte}, 0, true};
+  const ArrayShape haloed{4, AccessMode::read, {35 * mebibyte, 35 * mebibyte}, 0, true};
   const Layout layout = layout_of(1U << 30U, {haloed, output});
   EXPECT_LE(layout.device_bytes, 512 * mebibyte);
   EXPECT_GE(layout.chunk_size, mebibyte);

@@ -18,8 +18,10 @@ TEST_P(Pipelines, RandomStencilsMatchTheWholeArrayAtOnce) {
     std::mt19937 random{seed};
     const std::size_t size = 1 + (random() % 500);
     const Halo halo{random() % 3 * (random() % 70), random() % 3 * (random() % 70)};
-    const PipelineOptions options{.chunk_size = random() % 8 == 0 ? 0 : 5 + (random() % 80), .depth = random() % 5,
-                                  .mode = std::data(all_modes)[seed % 3], .seed = seed};
+    const PipelineOptions options{.chunk_size = random() % 8 == 0 ? 0 : 5 + (random() % 80),
+                                  .depth = random() % 5,
+                                  .mode = std::data(all_modes)[seed % 3],
+                                  .seed = seed};
     PinnedBuffer<Word> pinned{device(), 3 * size};
     Words ordinary(3 * size);
     const Span<Word> memory = random() % 2 == 0 ? Span{pinned} : Span{ordinary};
@@ -39,12 +41,13 @@ TEST_P(Pipelines, InoutWithAHaloSeesTheOriginalAndWritesOnlyItsOwn) {
   const Halo halo{25, 3};
   Words values = pattern(103);
   const Words expected = stencil_of(values, halo);
-  Pipeline{device(), {.chunk_size = 10}}.run(with_halo(inout(values), halo.before, halo.after), [&](Chunk& chunk, Span<Word> x) {
-    Buffer<Word> original = chunk.flow().temporary<Word>(x.size());
-    chunk.flow().copy(x, original);
-    chunk.flow().fill(x, 0);
-    stencil(chunk.flow(), original, chunk.halo(x).before, halo, x.subspan(chunk.halo(x).before, chunk.size()));
-  });
+  Pipeline{device(), {.chunk_size = 10}}.run(
+      with_halo(inout(values), halo.before, halo.after), [&](Chunk& chunk, Span<Word> x) {
+        Buffer<Word> original = chunk.flow().temporary<Word>(x.size());
+        chunk.flow().copy(x, original);
+        chunk.flow().fill(x, 0);
+        stencil(chunk.flow(), original, chunk.halo(x).before, halo, x.subspan(chunk.halo(x).before, chunk.size()));
+      });
   EXPECT_EQ(values, expected);
 }
 
@@ -79,8 +82,8 @@ TEST_P(Pipelines, ArraysMayDifferInTypeAndMemory) {
   for (const std::size_t chunk_size : {0, 100}) {
     std::vector<double> wide(x.size());
     std::vector<std::uint16_t> low(x.size());
-    Pipeline{device(), {.chunk_size = chunk_size}}.run(in(x), in(scale), out(wide), out(low),
-                                                       [](Chunk& chunk, auto... spans) { split(chunk.flow(), spans...); });
+    Pipeline{device(), {.chunk_size = chunk_size}}.run(
+        in(x), in(scale), out(wide), out(low), [](Chunk& chunk, auto... spans) { split(chunk.flow(), spans...); });
     for (std::size_t i = 0; i < x.size(); ++i) {
       ASSERT_EQ(wide[i], static_cast<double>(x[i]) * scale[i]);
       ASSERT_EQ(low[i], x[i] % 65536);
@@ -106,8 +109,8 @@ TEST_P(Pipelines, BodyIsCalledInOrderOnTheCallersThreadWithWholeRows) {
   std::size_t next = 0;
   std::vector<std::size_t> progress;
   const PipelineOptions options{.alignment = row, .progress = [&](Progress now) { progress.push_back(now.done); }};
-  const PipelineReport report =
-      Pipeline{device(), options}.run(out(x), [&, caller = std::this_thread::get_id()](Chunk& chunk, Span<Word> values) {
+  const PipelineReport report = Pipeline{device(), options}.run(
+      out(x), [&, caller = std::this_thread::get_id()](Chunk& chunk, Span<Word> values) {
         EXPECT_EQ(std::this_thread::get_id(), caller);
         EXPECT_EQ(chunk.offset(), std::exchange(next, next + values.size()));
         EXPECT_EQ(chunk.offset() % row, 0);
@@ -153,7 +156,8 @@ TEST_P(Pipelines, CancellationAndFailuresStopTheRunAndLeakNothing) {
   };
   EXPECT_TRUE(throws<CallableError>([&] { pipeline.run(inout(x), failing); }, {"\"bad\" " + line(-2)}));
   EXPECT_LT(calls, 100);
-  EXPECT_TRUE(throws<std::range_error>([&] { pipeline.run(inout(x), [](Chunk&, Span<Word>) { throw std::range_error{""}; }); }));
+  EXPECT_TRUE(throws<std::range_error>(
+      [&] { pipeline.run(inout(x), [](Chunk&, Span<Word>) { throw std::range_error{""}; }); }));
   calls = 0;
   const auto cancelling = [&](Chunk& /*chunk*/, Span<Word> /*values*/) {
     if (++calls == 5) cancellation.request();
@@ -173,8 +177,9 @@ TEST_P(Pipelines, BadArraysAndOptionsAreRefused) {
   EXPECT_TRUE(throws<UsageError>([&] { plain.run(in(z), body); }, {"\"upload\" " + line(), "on the device"}));
   EXPECT_TRUE(throws<UsageError>([&] { plain.run(out(x), inout(x), body); }, {"same place"}));
   EXPECT_TRUE(throws<UsageError>([&] { plain.run(with_halo(out(x), 1, 0), body); }, {"no halo"}));
-  for (const PipelineOptions& options : {PipelineOptions{.chunk_size = 4, .alignment = 3}, PipelineOptions{.alignment = 0},
-                                         PipelineOptions{.max_pinned_bytes = 1}, PipelineOptions{.max_device_bytes = 1}}) {
+  for (const PipelineOptions& options :
+       {PipelineOptions{.chunk_size = 4, .alignment = 3}, PipelineOptions{.alignment = 0},
+        PipelineOptions{.max_pinned_bytes = 1}, PipelineOptions{.max_device_bytes = 1}}) {
     EXPECT_TRUE(throws<UsageError>([&] { Pipeline{device(), options}.run(in(x), body); }, {line()}));
   }
 }
@@ -199,7 +204,8 @@ TEST(HostPipelines, WorkWithOneCopyEngineOrNone) {
     const Words source = pattern(1000);
     PinnedBuffer<Word> x{device, source.size()};
     std::ranges::copy(source, x.begin());
-    const PipelineReport report = Pipeline{device, {.chunk_size = 64}}.run(with_halo(in(x), 0, 9), out(x), StencilBody{{0, 9}});
+    const PipelineReport report =
+        Pipeline{device, {.chunk_size = 64}}.run(with_halo(in(x), 0, 9), out(x), StencilBody{{0, 9}});
     EXPECT_TRUE(std::ranges::equal(x, stencil_of(source, {0, 9})));
     EXPECT_GE(report.limit_us, report.upload_us + report.download_us);
     EXPECT_EQ(report.speedup_limit == 1, engines == 0);

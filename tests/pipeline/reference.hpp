@@ -8,13 +8,16 @@ namespace braid::test {
 inline Words stencil_of(const Words& x, Halo reach) {
   Words y(x.size());
   for (std::size_t i = 0; i < x.size(); ++i) {
-    y[i] = mixed(mixed(i >= reach.before ? x[i - reach.before] : 0, x[i]), i + reach.after < x.size() ? x[i + reach.after] : 0);
+    y[i] = mixed(mixed(i >= reach.before ? x[i - reach.before] : 0, x[i]),
+                 i + reach.after < x.size() ? x[i + reach.after] : 0);
   }
   return y;
 }
 
 struct StencilBody {
-  void operator()(Chunk& chunk, Span<const Word> x, Span<Word> y) const { stencil(chunk.flow(), x, chunk.halo(x).before, reach, y); }
+  void operator()(Chunk& chunk, Span<const Word> x, Span<Word> y) const {
+    stencil(chunk.flow(), x, chunk.halo(x).before, reach, y);
+  }
   Halo reach;
 };
 

@@ -31,7 +31,8 @@ TEST(DeviceReport, ListsEachGpu) {
   const GpuSurvey survey{GpuStatus::ready, 2, "2 GPUs"};
   const std::vector gpus{gpu_with(1), gpu_with(2)};
   const std::string text = devices_as_text(survey, gpus);
-  for (const char* part : {"GPU 1: Test GPU, compute capability 8.6", "Copy engines        2", "1536 threads (48 warps)"}) {
+  for (const char* part :
+       {"GPU 1: Test GPU, compute capability 8.6", "Copy engines        2", "1536 threads (48 warps)"}) {
     EXPECT_TRUE(has(text, part)) << text;
   }
   EXPECT_TRUE(has(devices_as_json(survey, gpus), R"("index": 1,)"));

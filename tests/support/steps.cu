@@ -31,7 +31,8 @@ struct Hold {
 };
 
 struct Raise {
-  BRAID_HOST_DEVICE void operator()(std::size_t /*index*/, int* flag) const {  // NOLINT(readability-non-const-parameter)
+  BRAID_HOST_DEVICE void operator()(std::size_t /*index*/,
+                                    int* flag) const {  // NOLINT(readability-non-const-parameter)
 #ifdef __CUDA_ARCH__
     *static_cast<volatile int*>(flag) = 1;
 #else
@@ -50,13 +51,16 @@ struct Stir {
 };
 
 struct Combine {
-  BRAID_HOST_DEVICE void operator()(std::size_t i, const Word* x, const Word* y, Word* z) const { z[i] = mixed(x[i], y[i]); }
+  BRAID_HOST_DEVICE void operator()(std::size_t i, const Word* x, const Word* y, Word* z) const {
+    z[i] = mixed(x[i], y[i]);
+  }
 };
 
 struct Stencil {
   BRAID_HOST_DEVICE void operator()(std::size_t i, const Word* x, Word* y) const {
     const std::size_t at = lead + i;
-    y[i] = mixed(mixed(at >= reach.before ? x[at - reach.before] : 0, x[at]), at + reach.after < length ? x[at + reach.after] : 0);
+    y[i] = mixed(mixed(at >= reach.before ? x[at - reach.before] : 0, x[at]),
+                 at + reach.after < length ? x[at + reach.after] : 0);
   }
   std::size_t length;
   std::size_t lead;
@@ -64,14 +68,16 @@ struct Stencil {
 };
 
 struct Split {
-  BRAID_HOST_DEVICE void operator()(std::size_t i, const Word* x, const std::uint8_t* scale, double* wide, std::uint16_t* low) const {
+  BRAID_HOST_DEVICE void operator()(std::size_t i, const Word* x, const std::uint8_t* scale, double* wide,
+                                    std::uint16_t* low) const {
     wide[i] = static_cast<double>(x[i]) * scale[i];
     low[i] = static_cast<std::uint16_t>(x[i]);
   }
 };
 
 struct AddUp {
-  BRAID_HOST_DEVICE void operator()(std::size_t i, const Word* x, unsigned long long* total) const {  // NOLINT(readability-non-const-parameter)
+  BRAID_HOST_DEVICE void operator()(std::size_t i, const Word* x,
+                                    unsigned long long* total) const {  // NOLINT(readability-non-const-parameter)
 #ifdef __CUDA_ARCH__
     atomicAdd(total, x[i]);
 #else
@@ -108,15 +114,21 @@ void hold(const Stream& stream, Signal& signal) { stream.for_each(1, Hold{}, in(
 void raise(const Stream& stream, Signal& signal) { stream.for_each(1, Raise{}, out(signal.flag())); }
 
 // The flags are declared as read, even by `raise`: that keeps them alive, and orders nothing.
-void hold(Flow& flow, Signal& signal, const detail::Mention& access) { flow.for_each(1, Hold{}, in(signal.flag()), access); }
+void hold(Flow& flow, Signal& signal, const detail::Mention& access) {
+  flow.for_each(1, Hold{}, in(signal.flag()), access);
+}
 void raise(Flow& flow, Signal& signal, const detail::Mention& access) {
   flow.for_each(1, Raise{}, untracked(signal.flag().data()), reads(signal.flag()), access);
 }
 
 void stir(const Stream& stream, Span<Word> x, Word salt) { stream.for_each(x.size(), Stir{}, inout(x), salt); }
 void stir(Flow& flow, Span<Word> x, Word salt) { flow.for_each(x.size(), Stir{}, inout(x), salt); }
-void stir(Flow& flow, Rect<Word> x, Word salt) { flow.for_each(x.width() * x.height(), Stir{x.width(), x.pitch()}, inout(x), salt); }
-void stir_undeclared(Flow& flow, Span<Word> x, Word salt) { flow.for_each(x.size(), Stir{}, untracked(x.data()), salt); }
+void stir(Flow& flow, Rect<Word> x, Word salt) {
+  flow.for_each(x.width() * x.height(), Stir{x.width(), x.pitch()}, inout(x), salt);
+}
+void stir_undeclared(Flow& flow, Span<Word> x, Word salt) {
+  flow.for_each(x.size(), Stir{}, untracked(x.data()), salt);
+}
 
 void combine(Flow& flow, Span<const Word> x, Span<const Word> y, Span<Word> z) {
   flow.for_each(z.size(), Combine{}, in(x), in(y), out(z));
@@ -130,9 +142,13 @@ void split(Flow& flow, Span<const Word> x, Span<const std::uint8_t> scale, Span<
   flow.for_each(x.size(), Split{}, in(x), in(scale), out(wide), out(low));
 }
 
-void add_up(Flow& flow, Span<const Word> x, Span<unsigned long long> total) { flow.for_each(x.size(), AddUp{}, in(x), inout(total)); }
+void add_up(Flow& flow, Span<const Word> x, Span<unsigned long long> total) {
+  flow.for_each(x.size(), AddUp{}, in(x), inout(total));
+}
 
-void add_position(Flow& flow, Span<std::uint8_t> x, std::size_t first) { flow.for_each(x.size(), AddPosition{}, inout(x), first); }
+void add_position(Flow& flow, Span<std::uint8_t> x, std::size_t first) {
+  flow.for_each(x.size(), AddPosition{}, inout(x), first);
+}
 
 void crash(const Stream& stream) { stream.for_each(1, Crash{}); }
 void crash(Flow& flow, Span<Word> x) { flow.for_each(1, Crash{}, writes(x)); }

@@ -22,7 +22,11 @@ bool is_complete(const char* call, cudaError_t status) {
 
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(int index) : index_(index), profile_(read_profile(index)), kernels_(index, profile_), memory_(index, profile_.memory_bytes) {}
+  explicit CudaBackend(int index)
+      : index_(index),
+        profile_(read_profile(index)),
+        kernels_(index, profile_),
+        memory_(index, profile_.memory_bytes) {}
 
   [[nodiscard]] const Profile& profile() const noexcept override { return profile_; }
 
@@ -144,7 +148,8 @@ class CudaBackend final : public Backend {
     if (from.rows == 1) {
       BRAID_CUDA(cudaMemcpyAsync, to.data, from.data, from.row_bytes, cudaMemcpyDefault, stream);
     } else {
-      BRAID_CUDA(cudaMemcpy2DAsync, to.data, to.pitch, from.data, from.pitch, from.row_bytes, from.rows, cudaMemcpyDefault, stream);
+      BRAID_CUDA(cudaMemcpy2DAsync, to.data, to.pitch, from.data, from.pitch, from.row_bytes, from.rows,
+                 cudaMemcpyDefault, stream);
     }
   }
 
@@ -185,7 +190,8 @@ class CudaBackend final : public Backend {
     const CurrentDevice current{index_};
     // A `<<<>>>` launch that fails says so only in the last-error slot.
     const cudaError_t callers = cudaPeekAtLastError();
-    const std::exception_ptr thrown = failure_of([&] { as_callable([&] { call.invoke(call.arguments.values, stream); }); });
+    const std::exception_ptr thrown =
+        failure_of([&] { as_callable([&] { call.invoke(call.arguments.values, stream); }); });
     const cudaError_t left = cudaPeekAtLastError();
     if (callers == cudaSuccess) cudaGetLastError();
     if (thrown) std::rethrow_exception(thrown);

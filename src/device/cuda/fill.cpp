@@ -29,7 +29,8 @@ void fill_on_gpu(NativeStream stream, const Region& to, const void* pattern, std
   while (std::lcm(word, pattern_bytes) > max_pattern_bytes) word /= 2;
   const std::size_t period = std::lcm(word, pattern_bytes);
 
-  FillArguments job{rows.data, rows.row_bytes / word, rows.rows, rows.pitch / word, static_cast<unsigned>(period / word), {}};
+  FillArguments job{
+      rows.data, rows.row_bytes / word, rows.rows, rows.pitch / word, static_cast<unsigned>(period / word), {}};
   fill_rows(linear_region(job.pattern, period), pattern, pattern_bytes);
 
   constexpr std::size_t block = 256;

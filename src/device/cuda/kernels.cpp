@@ -50,7 +50,8 @@ class Config {
 std::string readable_name(const void* function) {
   const char* mangled = nullptr;
   if (attempt(cudaFuncGetName, &mangled, function) != cudaSuccess) return "launch";
-  const std::unique_ptr<char, void (*)(void*)> demangled{abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), std::free};
+  const std::unique_ptr<char, void (*)(void*)> demangled{abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr),
+                                                         std::free};
   return demangled && std::string_view{mangled}.starts_with("_Z") ? short_name(demangled.get()) : mangled;
 }
 
@@ -71,8 +72,12 @@ Kernels::Facts& Kernels::facts_of(const void* function) {
                     std::max(kernel.requiredClusterDepth, 1)};
   cudaFunction_t loaded = nullptr;
   BRAID_CUDA(cudaGetFuncBySymbol, &loaded, function);
-  return facts_[function] = {readable_name(function), loaded, static_cast<std::size_t>(kernel.maxThreadsPerBlock),
-                             kernel.sharedSizeBytes, static_cast<std::size_t>(kernel.maxDynamicSharedSizeBytes), cluster};
+  return facts_[function] = {readable_name(function),
+                             loaded,
+                             static_cast<std::size_t>(kernel.maxThreadsPerBlock),
+                             kernel.sharedSizeBytes,
+                             static_cast<std::size_t>(kernel.maxDynamicSharedSizeBytes),
+                             cluster};
 }
 
 const char* Kernels::name_of(const Kernel& kernel) {
@@ -96,21 +101,24 @@ Kernel Kernels::prepare(const Launch& launch) {
   if (const auto problem = hardware::shape_problem(*profile_, shape)) throw UsageError{*problem};
 
   if (hardware::volume(shape.block) > facts.max_threads) {
-    throw UsageError{std::to_string(hardware::volume(shape.block)) + " threads a block, but this kernel's registers or " +
-                     "launch bounds allow " + std::to_string(facts.max_threads)};
+    throw UsageError{std::to_string(hardware::volume(shape.block)) +
+                     " threads a block, but this kernel's registers or " + "launch bounds allow " +
+                     std::to_string(facts.max_threads)};
   }
   if (shape.shared_bytes > facts.dynamic_shared_limit) {
     const std::size_t room = profile_->max_shared_bytes_per_block - facts.static_shared_bytes;
     if (shape.shared_bytes > room) {
-      throw UsageError{std::to_string(shape.shared_bytes) + " bytes of dynamic shared memory, but the kernel's static " +
-                       "shared memory leaves " + std::to_string(room)};
+      throw UsageError{std::to_string(shape.shared_bytes) +
+                       " bytes of dynamic shared memory, but the kernel's static " + "shared memory leaves " +
+                       std::to_string(room)};
     }
     const CurrentDevice current{index_};
     BRAID_CUDA(cudaFuncSetAttribute, function, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(room));
     facts.dynamic_shared_limit = room;
   }
   if (shape.cooperative || launch.shape.cluster != Dim{}) check_residency(launch);
-  return {function, launch.kernel.on_host, launch.kernel.name != nullptr ? launch.kernel.name : facts.name.c_str(), facts.loaded};
+  return {function, launch.kernel.on_host, launch.kernel.name != nullptr ? launch.kernel.name : facts.name.c_str(),
+          facts.loaded};
 }
 
 /// A cluster, and a cooperative grid, must be on the GPU all at once.
@@ -124,10 +132,11 @@ void Kernels::check_residency(const Launch& launch) const {
       BRAID_CUDA(cudaFuncSetAttribute, function, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
     }
     int clusters = 0;
-    const cudaError_t status = attempt(cudaOccupancyMaxActiveClusters, &clusters, function, Config{shape, nullptr}.get());
+    const cudaError_t status =
+        attempt(cudaOccupancyMaxActiveClusters, &clusters, function, Config{shape, nullptr}.get());
     if (status == cudaErrorInvalidClusterSize || (status == cudaSuccess && clusters == 0)) {
-      throw UsageError{"this GPU cannot run the kernel in clusters of " + std::to_string(hardware::volume(shape.cluster)) +
-                       " blocks; use smaller ones"};
+      throw UsageError{"this GPU cannot run the kernel in clusters of " +
+                       std::to_string(hardware::volume(shape.cluster)) + " blocks; use smaller ones"};
     }
     check("cudaOccupancyMaxActiveClusters", status);
   }

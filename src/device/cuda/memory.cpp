@@ -30,9 +30,11 @@ PointerFacts facts_at(CUdeviceptr address) {
   std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
                    CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
                    CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-  std::array<void*, names.size()> values{&facts.type, &facts.managed, &facts.from_cuda_malloc, &facts.begin, &facts.size};
+  std::array<void*, names.size()> values{&facts.type, &facts.managed, &facts.from_cuda_malloc, &facts.begin,
+                                         &facts.size};
   // The driver and the runtime number their errors alike.
-  check("cuPointerGetAttributes", static_cast<cudaError_t>(get_attributes(names.size(), names.data(), values.data(), address)));
+  check("cuPointerGetAttributes",
+        static_cast<cudaError_t>(get_attributes(names.size(), names.data(), values.data(), address)));
   return facts;
 }
 
@@ -111,7 +113,9 @@ Location GpuMemory::locate(const void* data, std::size_t bytes) {
   if (facts.managed != 0) return {MemoryKind::managed, fits};
   if (facts.type == CU_MEMORYTYPE_HOST) return {MemoryKind::pinned, fits};
   // An array mapped by hand may continue in the next address range.
-  const auto continues = [&] { return facts.from_cuda_malloc == 0 && facts_at(address + bytes - 1).type == facts.type; };
+  const auto continues = [&] {
+    return facts.from_cuda_malloc == 0 && facts_at(address + bytes - 1).type == facts.type;
+  };
   return {MemoryKind::device, fits || continues()};
 }
 

@@ -19,11 +19,13 @@ std::string version_text(int version) {
 GpuSurvey interpret_survey(cudaError_t status, int count, int driver_version) {
   if (status == cudaSuccess && count > 0) {
     return {GpuStatus::ready, count,
-            std::to_string(count) + (count == 1 ? " GPU" : " GPUs") + ", with a driver for CUDA " + version_text(driver_version)};
+            std::to_string(count) + (count == 1 ? " GPU" : " GPUs") + ", with a driver for CUDA " +
+                version_text(driver_version)};
   }
   if (status == cudaSuccess || status == cudaErrorNoDevice) {
     return {GpuStatus::no_gpu, 0,
-            "no GPU: an NVIDIA driver is installed, but shows this process none; check nvidia-smi and CUDA_VISIBLE_DEVICES"};
+            "no GPU: an NVIDIA driver is installed, but shows this process none; check nvidia-smi and "
+            "CUDA_VISIBLE_DEVICES"};
   }
   if (driver_version == 0 || status == cudaErrorStubLibrary) {
     return {GpuStatus::no_driver, 0, "no driver: NVIDIA's driver is not installed, or not passed into this container"};
@@ -33,7 +35,8 @@ GpuSurvey interpret_survey(cudaError_t status, int count, int driver_version) {
             "outdated driver: it supports CUDA " + version_text(driver_version) + ", but braid was built with " +
                 version_text(CUDART_VERSION) + "; update the driver, or build with an older toolkit"};
   }
-  return {GpuStatus::broken, 0, std::string{"CUDA failed to start: "} + cudaGetErrorString(status) + "; check nvidia-smi"};
+  return {GpuStatus::broken, 0,
+          std::string{"CUDA failed to start: "} + cudaGetErrorString(status) + "; check nvidia-smi"};
 }
 
 Profile read_profile(int index) {

@@ -120,7 +120,9 @@ class HostBackend final : public Backend {
 
   void* allocate(Space space, std::size_t bytes) override { return heap_.allocate(space, bytes); }
   void free(Space /*space*/, void* data) noexcept override { heap_.free(data); }
-  void* allocate_on(NativeStream /*stream*/, std::size_t bytes) override { return heap_.allocate(Space::device, bytes); }
+  void* allocate_on(NativeStream /*stream*/, std::size_t bytes) override {
+    return heap_.allocate(Space::device, bytes);
+  }
 
   void free_on(NativeStream stream, void* data) noexcept override {
     failure_of([&] { enqueue(stream, [this, data] { heap_.free(data); }, true); });
@@ -140,7 +142,8 @@ class HostBackend final : public Backend {
 
   void fill(NativeStream stream, const Region& to, const void* pattern, std::size_t pattern_bytes) override {
     const auto* first = static_cast<const std::byte*>(pattern);
-    enqueue(stream, [to, bytes = std::vector(first, first + pattern_bytes)] { fill_rows(to, bytes.data(), bytes.size()); });
+    enqueue(stream,
+            [to, bytes = std::vector(first, first + pattern_bytes)] { fill_rows(to, bytes.data(), bytes.size()); });
   }
 
   void call(NativeStream stream, std::function<void()> function) override { enqueue(stream, std::move(function)); }
@@ -205,14 +208,16 @@ class HostBackend final : public Backend {
   Clock::time_point time_of(NativeEvent event) {
     return scheduler_.with_ordering([&](Ordering& /*locked*/) {
       const auto found = times_.find(to_id(event));
-      if (found == times_.end() || !found->second || found->second->load() == Clock::time_point{}) throw untimed_events();
+      if (found == times_.end() || !found->second || found->second->load() == Clock::time_point{})
+        throw untimed_events();
       return found->second->load();
     });
   }
 
   order::OperationId enqueue(NativeStream stream, Scheduler::Work work, bool despite_faults = false) {
     const order::StreamId id = resolve(stream);
-    return scheduler_.submit(id, [id](Ordering& ordering) { return ordering.submit(id); }, std::move(work), despite_faults);
+    return scheduler_.submit(
+        id, [id](Ordering& ordering) { return ordering.submit(id); }, std::move(work), despite_faults);
   }
 
   Profile profile_;
@@ -225,6 +230,8 @@ class HostBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_host_backend(const HostOptions& options) { return std::make_unique<HostBackend>(options); }
+std::unique_ptr<Backend> make_host_backend(const HostOptions& options) {
+  return std::make_unique<HostBackend>(options);
+}
 
 }  // namespace braid::detail

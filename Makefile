@@ -1,0 +1,53 @@
+# make run      filter a signal file serially and through braid; INPUT= and OUTPUT= name the files
+# make test     build everything and run the tests
+# make build    build the library, the command, the benchmark and the examples
+# make lint     check the format, and run clang-tidy
+# make sanitize run the host device's tests under ASan, UBSan and TSan
+#
+# CUDA=OFF builds for the host device only; CMAKE_OPTIONS= passes more to CMake.
+
+CUDA ?= AUTO
+OUTPUT ?= build/filtered.f32
+JOBS := $(shell nproc)
+
+# The recipes read the file names from the environment, unexpanded, so that any name stays a name.
+unexport INPUT OUTPUT
+export BRAID_INPUT := $(value INPUT)
+export BRAID_OUTPUT := $(value OUTPUT)
+
+configure = cmake --preset $(1) -DBRAID_CUDA=$(CUDA) $(CMAKE_OPTIONS)
+
+.PHONY: run test build lint sanitize clean
+.NOTPARALLEL:
+
+run:
+	@scripts/install-packages library
+	$(call configure,examples)
+	cmake --build build --target filter_signal
+	@build/bin/filter_signal "$$BRAID_OUTPUT" $${BRAID_INPUT:+"$$BRAID_INPUT"}
+
+build:
+	@scripts/install-packages library command
+	$(call configure,no-tests)
+	cmake --build build
+
+test:
+	@scripts/install-packages library command tests
+	$(call configure,default)
+	cmake --build build
+	ctest --preset default --parallel 2
+
+lint:
+	@scripts/install-packages library command tests lint
+	$(call configure,default)
+	scripts/lint
+
+sanitize:
+	@scripts/install-packages library tests
+	for preset in asan tsan; do \
+	  cmake --preset $$preset && cmake --build --preset $$preset && \
+	  scripts/unrandomised ctest --preset $$preset --parallel $(JOBS) || exit; \
+	done
+
+clean:
+	rm -rf build
