@@ -110,7 +110,7 @@ void make_signal(const std::string& path, std::size_t count) {
 /// A file of this program's own beside the output, removed at the end of its scope.
 class ScratchFile {
  public:
-  explicit ScratchFile(const std::string& stem) : path_(stem) {
+  explicit ScratchFile(std::string stem) : path_(std::move(stem)) {
     while (std::filesystem::exists(path_)) path_ += "~";
   }
   ScratchFile(const ScratchFile&) = delete;

@@ -115,7 +115,7 @@ class Pipeline {
   }
 
   template <class Body, class... T>
-  PipelineReport run_typed(Body body, const detail::TypedArray<T>&... typed) const {
+  [[nodiscard]] PipelineReport run_typed(Body body, const detail::TypedArray<T>&... typed) const {
     static_assert(sizeof...(T) > 0, "braid: a pipeline needs at least one array");
     const detail::PipelineArray arrays[] = {typed...};
     return run_untyped(arrays, sizeof...(T), {&body, &detail::BodyInvoker<Body, T...>::invoke});

@@ -58,7 +58,13 @@ void DeviceState::give_back(NativeEvent event, bool timing) noexcept {
 
 void* DeviceState::allocate(Space space, std::size_t bytes) {
   if (orphans_.count > 0) release_finished();
-  return pool(space).take(bytes);
+  try {
+    return pool(space).take(bytes);
+  } catch (const MemoryError& error) {
+    if (orphans_.count == 0) throw;
+    throw MemoryError{std::string{error.what()} + " (destroyed buffers hold " + std::to_string(orphans_.bytes) +
+                      " bytes until their flows wait; Flow::temporary reuses memory sooner)"};
+  }
 }
 
 void DeviceState::keep_for(NativeStream stream, std::vector<Ref<Allocation>> allocations) {

@@ -21,8 +21,11 @@ struct Dependency {
   std::size_t bytes = 0;
 };
 
-/// Sorted by `to`. Every conflicting pair of steps is joined by a path.
-std::vector<Dependency> infer_dependencies(const Batch& batch);
+/// Among the steps in [begin, end), sorted by `to`. Every conflicting pair is joined by a path.
+std::vector<Dependency> infer_dependencies(const Batch& batch, std::uint32_t begin = 0, std::uint32_t end = UINT32_MAX);
+
+/// Dependencies can grow with the square of the steps, so a longer batch is shuffled in parts.
+inline constexpr std::uint32_t steps_shuffled_together = 1024;
 
 /// The steps' indices in a random order that keeps the dependencies.
 std::vector<std::uint32_t> shuffled_order(const Batch& batch, std::mt19937_64& random);

@@ -13,7 +13,6 @@
 namespace braid::detail {
 namespace {
 
-constexpr std::size_t most_held_steps = 1024;
 constexpr std::size_t most_suspects_listed = 32;
 
 }  // namespace
@@ -69,7 +68,7 @@ Ref<Receipt> Executor::accept(SubmissionPtr& open, const Sequel& sequel) {
 
   if (!hold) {
     dispatch(std::exchange(open, spare_submission()), sequel);
-  } else if (held_->batch.size() >= most_held_steps) {
+  } else if (held_->batch.size() >= steps_shuffled_together) {
     release_held(sequel);
   }
   return receipt;

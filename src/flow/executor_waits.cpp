@@ -19,12 +19,17 @@ constexpr std::size_t most_orphan_bytes = std::size_t{1} << 30U;
 
 constexpr std::size_t most_spares = 128;
 
+bool has_too_many_orphans(DeviceState& device) {
+  return device.orphans().count > orphans_always_allowed &&
+         device.orphans().bytes > std::min(most_orphan_bytes, device.backend().profile().memory_bytes / 8);
+}
+
 }  // namespace
 
 void Executor::wait(SubmissionPtr& open) {
   Lock lock{mutex_};
   flush(open, {.more_follow = false});
-  settle(lock);
+  settle(lock, frontier());
   // A caller who waits after every batch then grows only one batch's storage.
   if (!spares_.empty() && spares_.back()->batch.capacity() > open->batch.capacity()) std::swap(open, spares_.back());
   throw_any_failure(lock);
@@ -34,6 +39,7 @@ void Executor::wait_for(SubmissionPtr& open, const Declared& access) {
   Lock lock{mutex_};
   flush(open, {.awaited = &access});
   await(lock, planner_.conflicts(access));
+  keep_pace(lock);
   throw_any_failure(lock);
 }
 
@@ -52,7 +58,7 @@ void Executor::hand_over(SubmissionPtr& open, NativeStream stream) {
 std::exception_ptr Executor::close(SubmissionPtr& open) {
   Lock lock{mutex_};
   flush(open, {.more_follow = false});
-  settle(lock);
+  settle(lock, frontier());
   // Their receipts point back here.
   open.reset();
   spares_.clear();
@@ -77,7 +83,9 @@ bool Executor::done(Receipt& receipt) {
   if (receipt.submission != nullptr) {
     want(receipt.submission->frontier);
     poll();
-    if (failures_.stopped()) settle(lock);
+    if (failures_.stopped() && receipt.submission != nullptr && reached(receipt.submission->frontier)) {
+      await(lock, receipt.submission->frontier);
+    }
   }
   if (receipt.submission != nullptr) return false;
   ++waits_;
@@ -117,14 +125,14 @@ void Executor::await(Lock& lock, std::vector<Place> places) {  // NOLINT(perform
   });
   lock.lock();
   if (error) stop(std::move(error));
-  if (failures_.stopped()) return settle(lock);
+  if (failures_.stopped()) return settle(lock, places);
   for (const Place& place : places) planner_.note_complete(place);
   retire();
 }
 
-/// Waits until nothing submitted is running, whatever has failed.
-void Executor::settle(Lock& lock) {
-  const std::vector<Place> places = frontier();
+/// Waits for these places and for all that is in the streams, whatever has failed. A ticket must not
+/// wait for later host steps, which may be waiting for it.
+void Executor::settle(Lock& lock, const std::vector<Place>& places) {
   changed_.wait(lock, [&] { return reached(places); });
   std::vector<NativeStream> streams;
   for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
@@ -147,7 +155,7 @@ void Executor::settle(Lock& lock) {
 void Executor::throw_any_failure(Lock& lock) {
   ++waits_;
   if (!failures_.any()) return;
-  settle(lock);
+  settle(lock, frontier());
   failure_reported_ = false;
   std::rethrow_exception(failures_.take());
 }
@@ -162,16 +170,15 @@ void Executor::poll() {
 }
 
 void Executor::keep_pace(Lock& lock) {
-  const DeviceState::Orphans& orphans = device_->orphans();
+  if (held_ && has_too_many_orphans(*device_) && held_->batch.holds_orphan()) release_held({});
   work_since_poll_ += work_of_a_batch;
-  if (work_since_poll_ < work_between_polls && (orphans.count == 0 || !newly_holds_orphan())) return;
+  if (work_since_poll_ < work_between_polls && (device_->orphans().count == 0 || !newly_holds_orphan())) return;
   work_since_poll_ = 0;
   poll();
   want(frontier());
 
   while (in_flight_.size() > most_batches_in_flight) await(lock, in_flight_.front()->frontier);
-  const std::size_t orphan_limit = std::min(most_orphan_bytes, device_->backend().profile().memory_bytes / 8);
-  while (orphans.count > orphans_always_allowed && orphans.bytes > orphan_limit) {
+  while (has_too_many_orphans(*device_)) {
     const auto holder =
         std::ranges::find_if(in_flight_, [](const SubmissionPtr& each) { return each->batch.holds_orphan(); });
     if (holder == in_flight_.end()) break;

@@ -180,6 +180,7 @@ bool Planner::needs_cover(Place place, const Use* except) const {
 
 std::vector<Place> Planner::conflicts(const Declared& access) {
   needs_.clear();
+  if (barrier_) need(*barrier_);
   need_conflicts_of(access);
   std::vector<Place> places(needs_.size());
   std::ranges::transform(needs_, places.begin(), place_of);

@@ -24,15 +24,18 @@ Storage Scratch::take(std::size_t bytes) {
 
   Ref<Allocation> block;
   if (blocks.empty() || !(enough || blocks.front()->unique())) {
+    if (idle_bytes_ > most_bytes_in_rotation) drop_other_sizes(block_bytes);
     try {
       block = make_ref<Allocation>(*device_, Space::device, block_bytes);
     } catch (const MemoryError&) {
-      if (blocks.empty()) throw;
+      drop_other_sizes(block_bytes);
+      if (blocks.empty()) block = make_ref<Allocation>(*device_, Space::device, block_bytes);
     }
   }
   if (!block) {
     block = std::move(blocks.front());
     blocks.pop_front();
+    idle_bytes_ -= block_bytes;
   }
   block->set_recycler(Ref<Recycler>{this});
   return {*block, bytes};
@@ -40,17 +43,28 @@ Storage Scratch::take(std::size_t bytes) {
 
 void Scratch::recycle(Allocation& allocation) noexcept {
   const std::scoped_lock lock{mutex_};
-  if (!closed_) blocks_[allocation.bytes()].emplace_back(&allocation);
+  if (closed_) return;
+  blocks_[allocation.bytes()].emplace_back(&allocation);
+  idle_bytes_ += allocation.bytes();
+}
+
+void Scratch::drop_other_sizes(std::size_t kept_bytes) noexcept {
+  for (auto& [bytes, blocks] : blocks_) {
+    if (bytes == kept_bytes) continue;
+    for (const Ref<Allocation>& block : blocks) block->abandon();
+    idle_bytes_ -= bytes * blocks.size();
+    blocks.clear();
+  }
 }
 
 void Scratch::clear() noexcept {
   const std::scoped_lock lock{mutex_};
-  blocks_.clear();
+  if (idle_bytes_ != 0) drop_other_sizes(0);
 }
 
 void Scratch::close() noexcept {
   const std::scoped_lock lock{mutex_};
-  blocks_.clear();
+  drop_other_sizes(0);
   closed_ = true;
 }
 

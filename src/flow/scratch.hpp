@@ -23,9 +23,12 @@ class Scratch final : public Recycler {
   void close() noexcept;
 
  private:
+  void drop_other_sizes(std::size_t kept_bytes) noexcept;
+
   DeviceState* device_;
   std::mutex mutex_;
   bool closed_ = false;
+  std::size_t idle_bytes_ = 0;
   /// By size, the longest unused first.
   std::unordered_map<std::size_t, std::deque<Ref<Allocation>>> blocks_;
 };

@@ -52,6 +52,7 @@ Operation Ordering::record(EventId event, StreamId stream) {
 Operation Ordering::wait(StreamId stream, EventId event) {
   const OperationId recorded = snapshot(event);
   Operation operation = submit(stream);
+  operation.awaited = recorded;
   if (recorded != no_operation) operation.after.push_back(recorded);
   return operation;
 }

@@ -21,6 +21,8 @@ struct Operation {
   OperationId id = no_operation;
   /// It starts once these have ended; everything else it follows, it follows through them.
   std::vector<OperationId> after;
+  /// The record among them that a wait is bound to.
+  OperationId awaited = no_operation;
 };
 
 /// Fed a context's calls in the order they were made, says what each one waits for.

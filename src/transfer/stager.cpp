@@ -177,7 +177,6 @@ void Stager::drive(Lock& lock) {
 
   lock.unlock();
   std::vector<Parcel> arrived;
-  std::ranges::stable_sort(outgoing, {}, [](const Parcel& parcel) { return parcel.job->transfer.direction; });
   for (auto first = outgoing.begin(); first != outgoing.end();) {
     const Direction direction = first->job->transfer.direction;
     auto last = first;

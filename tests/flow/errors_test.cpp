@@ -170,6 +170,36 @@ TEST(HostErrors, FlowIsUsableAfterAFault) {
   EXPECT_EQ(flow.read(x), mixed(0, 2));
 }
 
+TEST(HostErrors, FaultDoesNotDeadlockFlowsJoinedBothWays) {
+  Buffer<Word> x{Device::host(), 1};
+  Signal go{Device::host()};
+  Flow a{Device::host()};
+  Flow b{Device::host()};
+  b.host([&] { EXPECT_TRUE(go.comes()); }, writes(x));
+  crash(b, x);
+  a.after(b.submit());
+  b.after(a.submit());
+  b.submit();
+  go.raise();
+  EXPECT_TRUE(throws<FaultError>([&] { b.wait(); }));
+  EXPECT_TRUE(throws<Error>([&] { a.wait(); }, {"Crash"}));
+}
+
+TEST(HostErrors, FaultReachesEveryoneWhoDependsOnIt) {
+  Buffer<Word> x{Device::host(), 1};
+  Signal go{Device::host()};
+  Flow first{Device::host()};
+  Flow second{Device::host()};
+  hold(first, go, writes(x));
+  crash(first, x);
+  second.after(first.submit());
+  second.host([] { ADD_FAILURE(); });
+  go.raise();
+  EXPECT_TRUE(throws<FaultError>([] { Device::host().synchronize(); }));
+  EXPECT_TRUE(throws<FaultError>([&] { first.wait(); }));
+  EXPECT_TRUE(throws<FaultError>([&] { second.wait(); }));
+}
+
 TEST(HostErrors, StepsThatNeedAGpuAreRefused) {
   Flow flow{Device::host()};
   void (*kernel)() = fail;

@@ -114,16 +114,33 @@ TEST_P(Lifetime, LoopThatNeverWaitsLetsGoOfOldBatches) {
 
 TEST(HostLifetime, BufferMadeInEveryIterationDoesNotPileUp) {
   const Device small = Device::host({.memory_bytes = 8U << 20U});
-  Buffer<Word> last{small, 1};
-  Flow flow{small};
-  for (Word iteration = 0; iteration < 100; ++iteration) {
-    Buffer<Word> scratch{small, 1U << 18U};
-    flow.fill(scratch, iteration);
-    stir(flow, scratch, 1);
-    flow.copy(scratch.subspan(0, 1), last);
-    flow.submit();
+  for (const Mode mode : all_modes) {
+    for (const bool only_reads : {false, true}) {
+      Buffer<Word> count{small, 1};
+      Flow flow{small, {mode}};
+      for (Word iteration = 0; iteration < 40; ++iteration) {
+        Buffer<Word> scratch{small, 1U << 18U};
+        flow.fill(scratch, iteration);
+        flow.fill(count, iteration);
+        if (only_reads) {
+          ASSERT_EQ(flow.read(count), iteration);
+        } else {
+          flow.submit();
+        }
+      }
+      EXPECT_EQ(flow.read(count), 39);
+    }
   }
-  EXPECT_EQ(flow.read(last), mixed(99, 1));
+}
+
+TEST(HostLifetime, TemporariesOfOldSizesMakeRoomForNewOnes) {
+  const Device small = Device::host({.memory_bytes = 8U << 20U});
+  Flow flow{small};
+  for (std::size_t size = 1U << 20U; size < 6U << 20U; size += 1U << 19U) {
+    Buffer<char> scratch = flow.temporary<char>(size);
+    flow.fill(scratch, 1);
+    EXPECT_NO_THROW(flow.submit().wait());
+  }
 }
 
 }  // namespace

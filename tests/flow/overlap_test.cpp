@@ -224,6 +224,18 @@ TEST_P(Overlap, HandOverAfterAStagedCopyStillOrders) {
   EXPECT_TRUE(std::ranges::equal(result, source));
 }
 
+TEST_P(Overlap, WaitForARangeCoversWhatTheFlowWasPutAfter) {
+  Words x{0};
+  Flow writer{device()};
+  Flow reader{device()};
+  Signal never{device()};
+  writer.host([&](Word* value) { *value = never.stays_down() ? 7 : 1; }, out(x));
+  reader.after(writer.submit());
+  reader.wait(in(x));
+  EXPECT_EQ(x[0], 7);
+  writer.wait();
+}
+
 TEST_P(Overlap, FlowsAreOrderedOnlyByTickets) {
   const Token token;
   for (const bool held_on_host : {false, true}) {

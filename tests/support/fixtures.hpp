@@ -75,7 +75,8 @@ testing::AssertionResult throws(const Work& work, std::initializer_list<std::str
 /// `(file:line)`, as errors give it, for the caller's line or one so many further on.
 inline std::string line(int further = 0, std::source_location here = std::source_location::current()) {
   const std::string path = here.file_name();
-  return "(" + path.substr(path.rfind('/') + 1) + ":" + std::to_string(static_cast<int>(here.line()) + further) + ")";
+  return std::string{"("} + path.substr(path.rfind('/') + 1) + ":" +
+         std::to_string(static_cast<int>(here.line()) + further) + ")";
 }
 
 }  // namespace braid::test

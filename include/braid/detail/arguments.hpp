@@ -110,7 +110,7 @@ class DeclarationList {
 
 template <class T>
 T* passed(const Access<T>& access) {
-  return static_cast<T*>(static_cast<void*>(access.declared.region.data));
+  return reinterpret_cast<T*>(access.declared.region.data);
 }
 template <class T>
 T* passed(const Untracked<T>& untracked) {

@@ -61,7 +61,7 @@ struct PipelineBody {
 template <class T>
 struct SlotView {
   static constexpr std::size_t extent = Span<T>::extent;
-  [[nodiscard]] T* data() const { return static_cast<T*>(static_cast<void*>(slot.data)); }
+  [[nodiscard]] T* data() const { return reinterpret_cast<T*>(slot.data); }
   [[nodiscard]] std::size_t size() const { return slot.row_bytes / sizeof(T); }
   [[nodiscard]] Allocation* braid_owner() const { return slot.owner; }
   Region slot;

@@ -72,10 +72,11 @@ class HostBackend final : public Backend {
   }
 
   bool query(NativeStream stream) override {
-    return scheduler_.finished(scheduler_.with_ordering([id = resolve(stream)](Ordering& ordering) {
+    const auto pending = scheduler_.with_ordering([id = resolve(stream)](Ordering& ordering) {
       if (!ordering.has_stream(id)) throw UsageError{"that is no stream of the host device"};
       return ordering.pending(id);
-    }));
+    });
+    return scheduler_.finished(pending, Scheduler::Faults::unreported);
   }
 
   void synchronize(NativeStream stream) override { scheduler_.wait_for_stream(resolve(stream)); }
@@ -111,7 +112,7 @@ class HostBackend final : public Backend {
     scheduler_.submit(id, [&](Ordering& ordering) { return ordering.wait(id, known(ordering, event)); }, nullptr);
   }
 
-  bool query(NativeEvent event) override { return scheduler_.finished(snapshot(event)); }
+  bool query(NativeEvent event) override { return scheduler_.finished(snapshot(event), Scheduler::Faults::all); }
   void synchronize(NativeEvent event) override { scheduler_.wait(snapshot(event)); }
 
   double elapsed_us(NativeEvent start, NativeEvent end) override {

@@ -16,7 +16,8 @@ OperationId Scheduler::submit(order::StreamId stream, const std::function<order:
   node.stream = stream;
   node.work = std::move(work);
   node.despite_faults = despite_faults;
-  node.fault = fault_among(operation.after);
+  node.fault = fault_among(operation.after, Faults::unreported);
+  if (!node.fault) node.fault = fault_among({operation.awaited}, Faults::all);
   for (const OperationId earlier : operation.after) {
     if (const auto found = unfinished_.find(earlier); found != unfinished_.end()) {
       found->second.followers.push_back(operation.id);
@@ -83,24 +84,26 @@ bool Scheduler::none_running(const std::vector<OperationId>& operations) const {
   return std::ranges::none_of(operations, [this](OperationId id) { return unfinished_.contains(id); });
 }
 
-std::optional<FaultError> Scheduler::fault_among(const std::vector<OperationId>& operations) const {
+std::optional<FaultError> Scheduler::fault_among(const std::vector<OperationId>& operations, Faults which) const {
   for (const OperationId id : operations) {
-    if (const auto found = faults_.find(id); found != faults_.end()) return found->second.error;
+    const auto found = faults_.find(id);
+    if (found != faults_.end() && (which == Faults::all || !found->second.reported_to_stream))
+      return found->second.error;
   }
   return std::nullopt;
 }
 
-bool Scheduler::finished(const std::vector<OperationId>& operations) {
+bool Scheduler::finished(const std::vector<OperationId>& operations, Faults which) {
   const std::scoped_lock lock{mutex_};
   if (!none_running(operations)) return false;
-  if (const auto fault = fault_among(operations)) throw FaultError{*fault};
+  if (const auto fault = fault_among(operations, which)) throw FaultError{*fault};
   return true;
 }
 
 void Scheduler::wait(const std::vector<OperationId>& operations) {
   std::unique_lock lock{mutex_};
   finished_.wait(lock, [&] { return none_running(operations); });
-  if (const auto fault = fault_among(operations)) throw FaultError{*fault};
+  if (const auto fault = fault_among(operations, Faults::all)) throw FaultError{*fault};
 }
 
 void Scheduler::wait_for_stream(order::StreamId stream) {
@@ -108,10 +111,11 @@ void Scheduler::wait_for_stream(order::StreamId stream) {
   if (!ordering_.has_stream(stream)) throw UsageError{"that is no stream of the host device"};
   const std::vector<OperationId> pending = ordering_.pending(stream);
   finished_.wait(lock, [&] { return none_running(pending); });
-  const auto fault = fault_among(pending);
+  const auto fault = fault_among(pending, Faults::unreported);
   if (!fault) return;
-  std::erase_if(faults_, [&](const auto& entry) { return entry.second.stream == stream; });
-  for (const OperationId id : pending) faults_.erase(id);
+  for (auto& [id, known] : faults_) {
+    if (known.stream == stream || std::ranges::count(pending, id) != 0) known.reported_to_stream = true;
+  }
   throw FaultError{*fault};
 }
 
@@ -119,7 +123,11 @@ void Scheduler::wait_for_all() {
   std::unique_lock lock{mutex_};
   const OperationId last = unfinished_.empty() ? order::no_operation : unfinished_.rbegin()->first;
   finished_.wait(lock, [&] { return unfinished_.empty() || unfinished_.begin()->first > last; });
-  if (!faults_.empty()) throw FaultError{std::exchange(faults_, {}).begin()->second.error};
+  std::optional<FaultError> first;
+  for (auto& [id, known] : faults_) {
+    if (!std::exchange(known.reported_to_device, true) && !known.reported_to_stream && !first) first = known.error;
+  }
+  if (first) throw FaultError{*first};
 }
 
 }  // namespace braid::detail

@@ -17,10 +17,11 @@ namespace braid::detail {
 /// Runs operations on threads as soon as `order` lets them start. Every call is thread-safe.
 ///
 /// An operation that throws `FaultError` passes the fault to all that follow it, which are skipped,
-/// until the host synchronises with their stream or the device.
+/// until the host synchronises with their stream. An event's record keeps its fault.
 class Scheduler {
  public:
   using Work = std::function<void()>;
+  enum class Faults : std::uint8_t { all, unreported };
 
   /// Calls `use` on the ordering, under the lock.
   template <class F>
@@ -34,9 +35,9 @@ class Scheduler {
   order::OperationId submit(order::StreamId stream, const std::function<order::Operation(order::Ordering&)>& place,
                             Work work, bool despite_faults = false);
 
-  bool finished(const std::vector<order::OperationId>& operations);
+  bool finished(const std::vector<order::OperationId>& operations, Faults which);
   void wait(const std::vector<order::OperationId>& operations);
-  /// These also forget the faults that they report.
+  /// These report a fault once.
   void wait_for_stream(order::StreamId stream);
   void wait_for_all();
 
@@ -52,13 +53,16 @@ class Scheduler {
   struct Fault {
     order::StreamId stream;
     FaultError error;
+    bool reported_to_stream = false;
+    bool reported_to_device = false;
   };
 
   void start(order::OperationId id);
   void run(order::OperationId id);
   std::vector<order::OperationId> finish(order::OperationId id);
   [[nodiscard]] bool none_running(const std::vector<order::OperationId>& operations) const;
-  [[nodiscard]] std::optional<FaultError> fault_among(const std::vector<order::OperationId>& operations) const;
+  [[nodiscard]] std::optional<FaultError> fault_among(const std::vector<order::OperationId>& operations,
+                                                      Faults which) const;
 
   std::mutex mutex_;
   std::condition_variable finished_;
