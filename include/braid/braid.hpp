@@ -1,4 +1,4 @@
-// The whole API.
+// The whole API but for `braid/reduce.hpp`.
 #pragma once
 
 #include <braid/access.hpp>
@@ -7,6 +7,7 @@
 #include <braid/error.hpp>
 #include <braid/event.hpp>
 #include <braid/flow.hpp>
+#include <braid/graph.hpp>
 #include <braid/pipeline.hpp>
 #include <braid/span.hpp>
 #include <braid/stream.hpp>

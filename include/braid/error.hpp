@@ -34,6 +34,12 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+/// A call is not allowed while a stream is being captured, or the capture was spoilt by one.
+class CaptureError : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
 /// Device or pinned memory ran out.
 class MemoryError : public Error {
  public:

@@ -18,11 +18,13 @@ namespace braid {
 
 namespace detail {
 class FlowState;
+class KeptBatch;
 }
 
 /// How a flow runs its steps. The results are the same in every mode.
 enum class Mode : std::uint8_t {
-  /// The fastest way, unless `BRAID_MODE` names another: `streams`, `serial`, `shuffled[:SEED]`.
+  /// Graphs for batches that repeat and gain by it, and streams for the rest; unless `BRAID_MODE`
+  /// names another mode: `streams`, `graphs`, `serial`, `shuffled[:SEED]`.
   automatic,
   /// Independent steps on separate streams.
   streams,
@@ -31,6 +33,8 @@ enum class Mode : std::uint8_t {
   /// One step at a time, in a random order that the declarations allow, so that a missing one
   /// shows. Submitted batches are held and shuffled together until something waits for them.
   shuffled,
+  /// Every batch as a graph, from its first time on, whether or not that gains.
+  graphs,
 };
 
 struct FlowOptions {
@@ -42,6 +46,46 @@ struct FlowOptions {
   int copy_streams = 2;
   /// Whether the first submit after construction or a wait follows the legacy default stream.
   bool follow_default_stream = true;
+};
+
+/// How a flow's batches have run. Each counts under one of `on_streams`, `built` and `replayed`,
+/// once its steps have been issued.
+struct GraphStats {
+  std::uint64_t on_streams = 0;
+  /// Batches for which a graph was built or rebuilt.
+  std::uint64_t built = 0;
+  std::uint64_t replayed = 0;
+  /// Of the replayed, those in which an argument, a pointer or a launch shape had changed.
+  std::uint64_t patched = 0;
+  /// Shapes in the cache now; at most 32.
+  std::size_t cached = 0;
+  /// The latest reason for each, in words.
+  std::string why_on_streams;
+  std::string why_built;
+};
+
+/// Lets an `on_stream` callable be captured into a graph. It promises to use only the given stream,
+/// and to tolerate a second call, which follows if the capture fails. It is captured anew in each batch.
+template <class F>
+detail::Capturable<std::decay_t<const F>> capturable(const F& callable) {
+  return {callable, {true, false, 0}};
+}
+
+/// The same, but it is captured anew only when the key or one of the step's arguments has changed.
+/// So the key must cover everything else that the callable's work depends on, its captures too.
+template <class F>
+detail::Capturable<std::decay_t<const F>> capturable(const F& callable, std::uint64_t key) {
+  return {callable, {true, true, key}};
+}
+
+/// A fixed batch that `Flow::replay` runs any number of times. It keeps its values and buffers;
+/// other declared memory must outlive the replays. Copies share it.
+class Recording {
+ private:
+  friend class Flow;
+  explicit Recording(detail::Ref<detail::KeptBatch> batch) noexcept : batch_(std::move(batch)) {}
+
+  detail::Ref<detail::KeptBatch> batch_;
 };
 
 /// Takes steps in program order, and runs them as concurrently as their declared accesses allow.
@@ -106,7 +150,7 @@ class Flow {
   template <class F, class... Args>
     requires(sizeof...(Args) > 0)
   void host(const F& callable, const Args&... args) {
-    record_call<detail::CallKind::host, std::decay_t<const F>>(callable, args...);
+    record_call<detail::CallKind::host, std::decay_t<const F>>({}, callable, args...);
   }
   template <class F>
   void host(const F& callable, std::source_location where = std::source_location::current()) {
@@ -118,12 +162,37 @@ class Flow {
   template <class F, class... Args>
     requires(sizeof...(Args) > 0)
   void on_stream(const F& callable, const Args&... args) {
-    record_call<detail::CallKind::on_stream, std::decay_t<const F>>(callable, args...);
+    record_call<detail::CallKind::on_stream, std::decay_t<const F>>({}, callable, args...);
+  }
+  template <class F, class... Args>
+    requires(sizeof...(Args) > 0)
+  void on_stream(const detail::Capturable<F>& marked, const Args&... args) {
+    record_call<detail::CallKind::on_stream, F>(marked.capturing, marked.callable, args...);
   }
   template <class F>
   void on_stream(const F& callable, std::source_location where = std::source_location::current()) {
     on_stream(callable, detail::Mention{{}, where});
   }
+
+  /// Runs the steps that `body()` records again and again, until `stop[0]` is not 0 or they have run
+  /// `max_iterations` times. `stop` is one `int` that the device can address, and is read before
+  /// each iteration. The body is called once; it records kernels, fills, copies that need no staging
+  /// and capturable steps, and nothing else. The whole loop is one step.
+  ///
+  /// A GPU runs it without the host. On the host device, and in modes without graphs, the thread
+  /// that issues the step runs the loop and waits for it.
+  template <class Body>
+  void repeat_until(Span<const int> stop, detail::CountHere max_iterations, Body&& body) {
+    record_loop(stop, max_iterations, [&body] { body(); });
+  }
+
+  /// Takes the steps that `body()` records, without running them. The body must not submit or wait.
+  template <class Body>
+  [[nodiscard]] Recording keep(Body&& body) {
+    return keep_steps([&body] { body(); });
+  }
+  /// Submits, and then submits the recording's steps as a batch that is known to repeat.
+  Ticket replay(const Recording& recording);
 
   /// Scratch memory for this flow's steps alone. Once destroyed it is reused in stream order,
   /// without waiting for the steps that still use it.
@@ -175,6 +244,8 @@ class Flow {
   /// and the reason for each edge.
   [[nodiscard]] std::string dot() const;
 
+  [[nodiscard]] GraphStats stats() const;
+
   [[nodiscard]] Device device() const noexcept;
   /// The mode in force, `BRAID_MODE` included.
   [[nodiscard]] Mode mode() const noexcept;
@@ -184,12 +255,12 @@ class Flow {
   explicit Flow(detail::Ref<detail::FlowState> state) noexcept : state_(std::move(state)) {}
 
   template <detail::CallKind Kind, class F, class... Args>
-  void record_call(const F& callable, const Args&... args) {
+  void record_call(const detail::Capturing& capturing, const F& callable, const Args&... args) {
     detail::refuse_undeclared<Args...>();
     static_assert(detail::DeclarationList<Args...>::size > 0,
                   "braid: declare an access, or capture the values instead");
     const detail::DeclarationList<Args...> declared{args...};
-    const auto use = [&](const detail::Call& call) { record(call, declared.view(), declared.where()); };
+    const auto use = [&](const detail::Call& call) { record({call.kind, call.invoke, call.arguments, capturing}, declared.view(), declared.where()); };
     detail::with_passed([&](const auto&... values) { detail::with_call<Kind>(use, callable, values...); }, args...);
   }
 
@@ -197,6 +268,8 @@ class Flow {
   void record(const detail::Call& call, detail::Declarations declared, const std::source_location& where);
   void record(const detail::CopyRequest& request, const std::source_location& where);
   void record(const detail::Declared& to, detail::Arguments pattern, const std::source_location& where);
+  void record_loop(Span<const int> stop, const detail::CountHere& max_iterations, const Callback<>& body);
+  Recording keep_steps(const Callback<>& body);
   detail::Storage scratch(std::size_t bytes, const std::source_location& where);
   void wait_for(const detail::Declared& access);
 

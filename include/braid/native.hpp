@@ -3,6 +3,9 @@
 
 struct CUstream_st;
 struct CUevent_st;
+struct CUgraph_st;
+struct CUgraphNode_st;
+struct CUgraphExec_st;
 
 /// Marks a functor's call operator so that it runs on a GPU and on the host device.
 #ifdef __CUDACC__
@@ -13,8 +16,22 @@ struct CUevent_st;
 
 namespace braid {
 
-/// The same types as `cudaStream_t` and `cudaEvent_t`. On the host device they are opaque names.
+/// The same types as `cudaStream_t`, `cudaEvent_t` and so on. On the host device they are opaque names.
 using NativeStream = CUstream_st*;
 using NativeEvent = CUevent_st*;
+using NativeGraph = CUgraph_st*;
+using NativeNode = CUgraphNode_st*;
+using NativeExecutable = CUgraphExec_st*;
+
+#ifdef __CUDACC__
+/// A kernel launched with `Shape::early_start` calls this first, in every thread. It waits for the
+/// kernel before it to end, and lets the one after it start to load.
+__device__ inline void await_predecessor() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+#endif
 
 }  // namespace braid

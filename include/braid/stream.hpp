@@ -1,7 +1,6 @@
 #pragma once
 
-#include <braid/callback.hpp>
-#include <braid/detail/kernel.hpp>
+#include <braid/detail/operations.hpp>
 #include <braid/device.hpp>
 #include <braid/event.hpp>
 #include <source_location>
@@ -41,9 +40,8 @@ struct StreamOptions {
 /// Owns a stream, for scheduling by hand. Operations run in the order given, and return at once
 /// unless they say otherwise. Several threads may submit to one stream or to several.
 ///
-/// A `Buffer` given to an operation as itself, as a span or through `in`, `out` or `inout` lives
-/// until the operation ends. Bad arguments throw `UsageError` and submit nothing.
-class Stream {
+/// The operations `launch`, `for_each`, `copy`, `memset` and `call` are in `detail/operations.hpp`.
+class Stream : public detail::Operations<Stream, void> {
  public:
   explicit Stream(Device device, StreamOptions options = {});
   static Stream legacy_default(Device device);
@@ -59,41 +57,6 @@ class Stream {
   /// Does not wait; submitted work still runs.
   ~Stream() = default;
 
-  /// Copies between memory of any kind. With ordinary memory on a side, it may block.
-  template <detail::Memory From, detail::Memory To>
-  void copy(From&& from, To&& to, std::source_location where = std::source_location::current()) const {
-    submit(detail::copy_request(std::forward<From>(from), std::forward<To>(to)), where);
-  }
-
-  /// Sets every byte of device, managed or pinned memory.
-  template <detail::Memory To>
-  void memset(To&& to, unsigned char byte, std::source_location where = std::source_location::current()) const {
-    submit(detail::declare<detail::AccessMode::write>(std::forward<To>(to), detail::AccessRole::argument), byte, where);
-  }
-
-  /// Launches a `__global__` kernel, with its argument types and its shape checked.
-  template <class... Params, class... Args>
-  void launch(void (*kernel)(Params...), detail::ShapeHere shape, const Args&... args) const {
-    const detail::DeclarationList<Args...> declared{args...};
-    const auto use = [&](const detail::Launch& launch) { submit(launch, declared.view(), shape.where); };
-    detail::with_passed([&](const auto&... values) { detail::with_kernel_launch(use, kernel, shape.shape, values...); },
-                        args...);
-  }
-
-  /// Calls `functor(index, args...)` for each index below `count`, in no order, on either device.
-  template <class F, class... Args, class Compiler = detail::ThisCompiler>
-  void for_each(detail::CountHere count, const F& functor, const Args&... args) const {
-    const detail::DeclarationList<Args...> declared{args...};
-    const auto use = [&](const detail::Launch& launch) { submit(launch, declared.view(), count.where); };
-    detail::with_passed(
-        [&](const auto&... values) { detail::with_functor_launch<Compiler>(use, count, functor, values...); }, args...);
-  }
-
-  /// Runs a host function in the stream's order. It must not call CUDA or braid, nor wait for work
-  /// that is not ordered before it. If it throws, later work still runs and this stream's next
-  /// `synchronize` throws `CallableError`.
-  void call(Callback<> function, std::source_location where = std::source_location::current()) const;
-
   /// Makes `event` a snapshot of the work submitted so far.
   void record(const Event& event) const;
   /// Holds later work until the event's present snapshot is complete.
@@ -103,17 +66,18 @@ class Stream {
   [[nodiscard]] bool query() const;
   void synchronize() const;
 
+  /// Whether its operations are going into a graph, or would but for a spoilt capture.
+  [[nodiscard]] bool is_capturing() const;
   [[nodiscard]] int priority() const;
   [[nodiscard]] Device device() const noexcept;
   [[nodiscard]] NativeStream native() const noexcept;
 
  private:
   friend detail::Core;
+  friend Operations;
   explicit Stream(detail::Ref<detail::StreamState> state) noexcept : state_(std::move(state)) {}
 
-  void submit(const detail::CopyRequest& request, const std::source_location& where) const;
-  void submit(const detail::Declared& to, unsigned char byte, const std::source_location& where) const;
-  void submit(const detail::Launch& given, detail::Declarations declared, const std::source_location& where) const;
+  void submit(const detail::Request& request) const;
 
   detail::Ref<detail::StreamState> state_;
 };

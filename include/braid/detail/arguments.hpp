@@ -127,15 +127,15 @@ decltype(auto) passed(const T& value) {
 
 /// Calls `use` with what the step receives: pointers for accesses, nothing for `reads` and `writes`.
 template <class Use>
-void with_passed(const Use& use) {
-  use();
+auto with_passed(const Use& use) {
+  return use();
 }
 template <class Use, class First, class... Rest>
-void with_passed(const Use& use, [[maybe_unused]] const First& first, const Rest&... rest) {
+auto with_passed(const Use& use, [[maybe_unused]] const First& first, const Rest&... rest) {
   if constexpr (std::is_same_v<First, Mention>) {
-    with_passed(use, rest...);
+    return with_passed(use, rest...);
   } else {
-    with_passed([&](const auto&... later) { use(passed(first), later...); }, rest...);
+    return with_passed([&](const auto&... later) { return use(passed(first), later...); }, rest...);
   }
 }
 

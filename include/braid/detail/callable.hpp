@@ -15,10 +15,24 @@ enum class CallKind : std::uint8_t { host, on_stream };
 /// `values` holds the callable, then its arguments.
 using Invoke = void (*)(void* const* values, NativeStream stream);
 
+/// The caller's promise about an `on_stream` callable; see `braid::capturable`.
+struct Capturing {
+  bool allowed = false;
+  bool keyed = false;
+  std::uint64_t key = 0;
+};
+
+template <class F>
+struct Capturable {
+  F callable;
+  Capturing capturing;
+};
+
 struct Call {
   CallKind kind = CallKind::host;
   Invoke invoke = nullptr;
   Arguments arguments;
+  Capturing capturing = {};
 };
 
 template <CallKind Kind, class F, class... Values>

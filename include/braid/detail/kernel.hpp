@@ -33,6 +33,8 @@ struct Kernel {
   const char* name = nullptr;
   /// The device's own handle for it, once it is prepared.
   void* loaded = nullptr;
+  /// Whether it was compiled for a GPU on which `await_predecessor` does its job, and is on one.
+  bool can_start_early = false;
 };
 
 struct Launch {
@@ -58,6 +60,7 @@ Shape shape_for_items(const CountHere& items, const char* name);
 #ifdef __CUDACC__
 template <class F, class... Values>
 __global__ void for_each_kernel(std::size_t count, F functor, Values... values) {
+  await_predecessor();
   const std::size_t stride = std::size_t{gridDim.x} * blockDim.x;
   for (std::size_t i = (std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x; i < count; i += stride) {
     functor(i, values...);
@@ -107,10 +110,10 @@ struct ForEach {
 };
 
 template <class Compiler, class Use, class F, class... Values>
-void with_functor_launch(const Use& use, const CountHere& items, const F& functor, const Values&... values) {
+auto with_functor_launch(const Use& use, const CountHere& items, const F& functor, const Values&... values) {
   const Kernel kernel = ForEach<Compiler, F, Values...>::kernel();
   ArgumentList<std::size_t, F, Values...> list{items.count, functor, values...};
-  use(Launch{kernel, shape_for_items(items, kernel.name), items.count, list.view()});
+  return use(Launch{kernel, shape_for_items(items, kernel.name), items.count, list.view()});
 }
 
 template <class Value, class Param>
@@ -118,14 +121,14 @@ inline constexpr bool fits_parameter =
     std::is_convertible_v<const Value&, Param> && !(std::is_pointer_v<Value> && std::is_arithmetic_v<Param>);
 
 template <class Use, class... Params, class... Values>
-void with_kernel_launch(const Use& use, void (*kernel)(Params...), const Shape& shape, const Values&... values) {
+auto with_kernel_launch(const Use& use, void (*kernel)(Params...), const Shape& shape, const Values&... values) {
   static_assert(sizeof...(Params) == sizeof...(Values), "braid: the kernel takes another number of arguments");
   if constexpr (sizeof...(Params) == sizeof...(Values)) {
     static_assert((fits_parameter<Values, Params> && ...),
                   "braid: an argument does not fit the kernel's parameter; `in` gives a pointer to const");
-    [&](const Params&... converted) {
+    return [&](const Params&... converted) {
       ArgumentList<Params...> list{converted...};
-      use(Launch{Kernel{reinterpret_cast<const void*>(kernel)}, shape, 0, list.view()});
+      return use(Launch{Kernel{reinterpret_cast<const void*>(kernel)}, shape, 0, list.view()});
     }(static_cast<Params>(values)...);
   }
 }

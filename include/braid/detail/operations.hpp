@@ -1,0 +1,75 @@
+// The operations that a stream runs, a graph holds as nodes, and a patch puts in a node's place.
+#pragma once
+
+#include <braid/callback.hpp>
+#include <braid/detail/kernel.hpp>
+#include <cstdint>
+#include <source_location>
+#include <utility>
+
+namespace braid::detail {
+
+enum class RequestKind : std::uint8_t { launch, copy, memset, call };
+
+/// An operation as the caller wrote it, not yet checked.
+struct Request {
+  RequestKind kind = RequestKind::launch;
+  std::source_location where;
+  Launch launch = {};
+  Declarations declared = {};
+  /// A memset has only `to`.
+  CopyRequest copy = {};
+  unsigned char byte = 0;
+  Callback<> function = {};
+};
+
+/// `Target` takes each request in `Result submit(const Request&) const`.
+///
+/// A `Buffer` given as itself, as a span or through `in`, `out` or `inout` lives as long as the
+/// operation can run. Bad arguments throw `UsageError`, and change nothing.
+template <class Target, class Result>
+class Operations {
+ public:
+  /// Copies between memory of any kind. In a stream, with ordinary memory on a side, it may block.
+  template <Memory From, Memory To>
+  Result copy(From&& from, To&& to, std::source_location where = std::source_location::current()) const {
+    return target().submit({.kind = RequestKind::copy, .where = where, .copy = copy_request(std::forward<From>(from), std::forward<To>(to))});
+  }
+
+  /// Sets every byte of device, managed or pinned memory.
+  template <Memory To>
+  Result memset(To&& to, unsigned char byte, std::source_location where = std::source_location::current()) const {
+    const Region region = declare<AccessMode::write>(std::forward<To>(to), AccessRole::argument).region;
+    return target().submit({.kind = RequestKind::memset, .where = where, .copy = {{}, region}, .byte = byte});
+  }
+
+  /// Launches a `__global__` kernel, with its argument types and its shape checked.
+  template <class... Params, class... Args>
+  Result launch(void (*kernel)(Params...), ShapeHere shape, const Args&... args) const {
+    const DeclarationList<Args...> declared{args...};
+    const auto use = [&](const Launch& launch) { return target().submit({RequestKind::launch, shape.where, launch, declared.view()}); };
+    return with_passed([&](const auto&... values) { return with_kernel_launch(use, kernel, shape.shape, values...); }, args...);
+  }
+
+  /// Calls `functor(index, args...)` for each index below `count`, in no order, on either device.
+  template <class F, class... Args, class Compiler = ThisCompiler>
+  Result for_each(CountHere count, const F& functor, const Args&... args) const {
+    const DeclarationList<Args...> declared{args...};
+    const auto use = [&](const Launch& launch) { return target().submit({RequestKind::launch, count.where, launch, declared.view()}); };
+    return with_passed([&](const auto&... values) { return with_functor_launch<Compiler>(use, count, functor, values...); }, args...);
+  }
+
+  /// Runs a host function. It must not call CUDA or braid, nor wait for work that is not ordered
+  /// before it. If it throws, later work still runs, and `synchronize` on the stream that it was
+  /// submitted or launched on throws `CallableError`.
+  Result call(Callback<> function, std::source_location where = std::source_location::current()) const {
+    return target().submit({.kind = RequestKind::call, .where = where, .function = std::move(function)});
+  }
+
+ private:
+  friend Target;
+  Operations() = default;
+  [[nodiscard]] const Target& target() const { return static_cast<const Target&>(*this); }
+};
+
+}  // namespace braid::detail
