@@ -25,6 +25,8 @@ void pinned_memory(const Context& context);
 void ordinary_memory(const Context& context);
 void sizes(const Context& context);
 void chain(const Context& context);
+void graphs(const Context& context);
+void graph_memory(const Context& context);
 void compile_time(const Context& context);
 
 }  // namespace braid::bench

@@ -24,8 +24,14 @@ struct Group {
 
 std::vector<Group> all_groups() {
 #ifdef BRAID_HAS_CUDA
-  return {{"first-call", first_call}, {"pinned", pinned_memory}, {"ordinary", ordinary_memory},
-          {"sizes", sizes},           {"chain", chain},          {"compile", compile_time, false}};
+  return {{"first-call", first_call},
+          {"pinned", pinned_memory},
+          {"ordinary", ordinary_memory},
+          {"sizes", sizes},
+          {"chain", chain},
+          {"graphs", graphs},
+          {"graph-memory", graph_memory},
+          {"compile", compile_time, false}};
 #else
   return {};
 #endif

@@ -16,6 +16,7 @@ std::string as_text(const Case& result) {
     text += fmt::format("  {:<7}{}: {:.3f}, {} {:.4g}\n", target.met() ? "met" : "MISSED", target.what, target.value,
                         target.bound == Bound::at_most ? "at most" : "at least", target.limit);
   }
+  for (const std::string& note : result.notes) text += fmt::format("  {:<7}{}\n", "note", note);
   return text;
 }
 
@@ -35,8 +36,11 @@ std::string as_json(const std::string& device, unsigned cpus, const std::vector<
                          {target.bound == Bound::at_most ? "at_most" : "at_least", target.limit},
                          {"met", target.met()}});
     }
-    cases.push_back(
-        {{"name", result.name}, {"unit", result.unit}, {"measurements", measurements}, {"targets", targets}});
+    cases.push_back({{"name", result.name},
+                     {"unit", result.unit},
+                     {"measurements", measurements},
+                     {"targets", targets},
+                     {"notes", result.notes}});
   }
   return Json{{"device", device}, {"cpus", cpus}, {"cases", cases}}.dump(2) + "\n";
 }

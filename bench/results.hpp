@@ -31,6 +31,7 @@ struct Case {
   std::string unit;
   std::vector<Measurement> measurements;
   std::vector<Target> targets;
+  std::vector<std::string> notes = {};
 };
 
 std::string as_text(const Case& result);
