@@ -1,52 +1,18 @@
 // Two cuBLAS products that a flow runs side by side, and a third that needs both.
 //
-// A cuBLAS handle has one stream and one workspace, so steps that may overlap must not share it.
-// Here each handle comes with a token, and its workspace is declared like any other memory.
-#include <cublas_v2.h>
-
+// Steps that may overlap must not share a cuBLAS handle; `blas.hpp` shows how to declare one.
 #include <braid/braid.hpp>
 #include <cstdio>
-#include <stdexcept>
+#include <exception>
 #include <vector>
+
+#include "blas.hpp"
 
 namespace {
 
-using braid::in, braid::out, braid::writes;
-
 constexpr int order = 256;
 constexpr std::size_t elements = std::size_t{order} * order;
-
-void check(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error{cublasGetStatusString(status)};
-}
-
-/// Must outlive the flows that use it.
-class Blas {
- public:
-  explicit Blas(braid::Device gpu) : workspace_(gpu, std::size_t{32} << 20U) { check(cublasCreate(&handle_)); }
-  Blas(const Blas&) = delete;
-  Blas& operator=(const Blas&) = delete;
-  ~Blas() { cublasDestroy(handle_); }
-
-  void multiply(braid::Flow& flow, braid::Span<const float> left, braid::Span<const float> right,
-                braid::Span<float> product) {
-    const auto gemm = [handle = handle_, bytes = workspace_.size()](cudaStream_t stream, const float* a, const float* b,
-                                                                    float* c, char* workspace) {
-      const float one = 1;
-      const float zero = 0;
-      check(cublasSetStream(handle, stream));  // resets the workspace, so it comes first
-      check(cublasSetWorkspace(handle, workspace, bytes));
-      check(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, order, order, order, &one, a, order, b, order, &zero, c,
-                        order));
-    };
-    flow.named("gemm").on_stream(gemm, in(left), in(right), out(product), out(workspace_), writes(token_));
-  }
-
- private:
-  cublasHandle_t handle_ = nullptr;
-  braid::Token token_;
-  braid::Buffer<char> workspace_;
-};
+constexpr example::Product square{order, order, order};
 
 /// Column-major, as cuBLAS is.
 std::vector<float> plain_product(const std::vector<float>& a, const std::vector<float>& b) {
@@ -68,8 +34,8 @@ bool products_agree() {
   std::vector<float> result(elements);
 
   const braid::Device gpu = braid::Device::gpu();
-  Blas first{gpu};
-  Blas second{gpu};
+  example::Blas first{gpu};
+  example::Blas second{gpu};
   braid::Flow flow{gpu};
   const auto matrix = [&] { return braid::Buffer<float>{gpu, elements}; };
   auto x = matrix();
@@ -79,9 +45,9 @@ bool products_agree() {
   auto both = matrix();
   flow.copy(a, x);
   flow.copy(b, y);
-  first.multiply(flow, x, y, xy);
-  second.multiply(flow, y, x, yx);
-  first.multiply(flow, xy, yx, both);
+  first.multiply(flow, square, x, y, xy);
+  second.multiply(flow, square, y, x, yx);
+  first.multiply(flow, square, xy, yx, both);
   flow.copy(both, result);
   flow.wait();
 

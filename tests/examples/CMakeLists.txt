@@ -1,0 +1,33 @@
+braid_expect(Examples.ConjugateGradients 0 "braid .* iterations.*agree" $<TARGET_FILE:conjugate_gradients>)
+braid_expect(Examples.ConjugateGradientsTakesNoArguments 2 "usage" $<TARGET_FILE:conjugate_gradients> extra)
+braid_expect(Examples.GraphsByHand 0 "captured.*updated.*patched.*agree" $<TARGET_FILE:graphs_by_hand>)
+
+if(TARGET inference)
+  add_test(NAME Examples.Inference COMMAND inference)
+  set_tests_properties(Examples.Inference PROPERTIES SKIP_REGULAR_EXPRESSION "no driver|no GPU")
+endif()
+
+if(NOT TARGET tile_filter)
+  return()
+endif()
+
+# The two files hold one picture: with a palette, and as interlaced 16-bit RGB.
+set(filter $<TARGET_FILE:tile_filter>)
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+braid_expect(Examples.TileFilter 0 "199 by 131.*agree" ${filter} ${here}/rings.png sharp.png)
+braid_expect(Examples.TileFilterReadsInterlaced16Bit 0 "agree" ${filter} ${here}/rings_interlaced_16.png sharp_16.png)
+add_test(NAME Examples.TileFilterGivesOneResultForBoth COMMAND ${CMAKE_COMMAND} -E compare_files sharp.png sharp_16.png)
+set_tests_properties(Examples.TileFilter Examples.TileFilterReadsInterlaced16Bit PROPERTIES FIXTURES_SETUP sharpened)
+set_tests_properties(Examples.TileFilterGivesOneResultForBoth PROPERTIES FIXTURES_REQUIRED sharpened)
+
+braid_expect(Examples.TileFilterNeedsTwoFiles 2 "usage" ${filter})
+braid_expect(Examples.TileFilterNamesAMissingInput 2 "cannot read absent.png" ${filter} absent.png unused.png)
+braid_expect(Examples.TileFilterRefusesOtherFormats 2 "Not a PNG" ${filter} ${here}/CMakeLists.txt unused.png)
+braid_expect(Examples.TileFilterStatesItsLimit 2 "100000 by 100000 .* limit is" ${filter} ${here}/oversized.png unused.png)
+braid_expect(Examples.TileFilterNamesAnUnwritableOutput 2 "cannot write absent/sharp.png"
+             ${filter} ${here}/rings.png absent/sharp.png)
+
+# A file size limit of one block makes the write fail part of the way through.
+braid_expect(Examples.TileFilterKeepsTheOldOutputWhenWritingFails 0 "cannot write kept.png.* old $"
+             sh -c "echo old > kept.png && trap '' XFSZ && ulimit -f 1 && ! \"$0\" \"$1\" kept.png && cat kept.png*"
+             ${filter} ${here}/rings.png)
