@@ -1,4 +1,4 @@
-# make run      filter a signal file serially and through braid; INPUT= and OUTPUT= name the files
+# make run      filter a signal file serially and through braid (INPUT= and OUTPUT= name the files), and run a solver
 # make test     build everything and run the tests
 # make build    build the library, the command, the benchmark and the examples
 # make lint     check the format, and run clang-tidy
@@ -23,8 +23,10 @@ configure = cmake --preset $(1) -DBRAID_CUDA=$(CUDA) $(CMAKE_OPTIONS)
 run:
 	@scripts/install-packages library
 	$(call configure,examples)
-	cmake --build build --target filter_signal
+	cmake --build build --target filter_signal conjugate_gradients
 	@build/bin/filter_signal "$$BRAID_OUTPUT" $${BRAID_INPUT:+"$$BRAID_INPUT"}
+	@echo
+	@build/bin/conjugate_gradients
 
 build:
 	@scripts/install-packages library command

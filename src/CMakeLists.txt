@@ -1,22 +1,30 @@
 add_library(braid STATIC
+  order/captures.cpp
   order/ordering.cpp
   hardware/limits.cpp
   device/allocation.cpp
+  device/capture.cpp
   device/checks.cpp
   device/cpu_quota.cpp
   device/device.cpp
   device/device_state.cpp
   device/error.cpp
   device/event.cpp
+  device/executable.cpp
+  device/graph.cpp
+  device/graph_backend.cpp
   device/helpers.cpp
   device/host/functor.cpp
   device/host/heap.cpp
   device/host/host_backend.cpp
+  device/host/host_graphs.cpp
   device/host/scheduler.cpp
+  device/host_function.cpp
   device/memory_pool.cpp
   device/names.cpp
   device/ref.cpp
   device/region.cpp
+  device/request.cpp
   device/stream.cpp
   device/value_store.cpp
   device/wakeup.cpp
@@ -29,13 +37,19 @@ add_library(braid STATIC
   flow/dependencies.cpp
   flow/dot.cpp
   flow/executor.cpp
+  flow/executor_graphs.cpp
   flow/executor_waits.cpp
   flow/failures.cpp
   flow/flow.cpp
+  flow/graph/cache.cpp
+  flow/graph/partition.cpp
+  flow/graph/piece.cpp
+  flow/graph/signature.cpp
   flow/lane_stream.cpp
   flow/perform.cpp
   flow/planner.cpp
   flow/recorder.cpp
+  flow/reduce.cpp
   flow/scratch.cpp
   flow/settings.cpp
   flow/stage_clock.cpp
@@ -49,9 +63,11 @@ if(BRAID_HAS_CUDA)
   target_sources(braid PRIVATE
     device/cuda/call.cpp
     device/cuda/cuda_backend.cpp
+    device/cuda/cuda_graphs.cpp
     device/cuda/fill.cpp
     device/cuda/fill_kernel.cu
     device/cuda/kernels.cpp
+    device/cuda/loop_kernel.cu
     device/cuda/memory.cpp
     device/cuda/profiler_range.cpp
     device/cuda/survey.cpp)

@@ -3,14 +3,17 @@ include(GoogleTest)
 
 add_executable(braid-tests
   support/main.cpp
+  support/reductions.cu
   support/steps.cu
   order/ordering_test.cpp
   hardware/limits_test.cpp
   device/conformance_test.cpp
+  device/graph_conformance_test.cpp
   device/memory_test.cpp
   device/system_test.cpp
   transfer/staging_test.cpp
   flow/errors_test.cpp
+  flow/graphs_test.cpp
   flow/lifetime_test.cpp
   flow/overlap_test.cpp
   flow/planner_test.cpp
@@ -20,7 +23,7 @@ add_executable(braid-tests
   pipeline/layout_test.cpp
   pipeline/pipeline_test.cpp)
 if(BRAID_HAS_CUDA)
-  target_sources(braid-tests PRIVATE device/survey_test.cpp flow/cuda_test.cu)
+  target_sources(braid-tests PRIVATE device/survey_test.cpp flow/cuda_graphs_test.cu flow/cuda_test.cu)
   target_compile_options(braid-tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 endif()
 if(TARGET braid-report)
@@ -40,7 +43,7 @@ gtest_discover_tests(braid-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOV
 
 function(braid_expect name status output)
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -DSTATUS=${status} -DOUTPUT=${output}
-                                -P ${CMAKE_CURRENT_SOURCE_DIR}/build/expect.cmake -- ${ARGN})
+                                -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/build/expect.cmake -- ${ARGN})
 endfunction()
 
 function(braid_test_program name)
@@ -63,6 +66,7 @@ if(BRAID_SANITIZE)
 endif()
 
 if(BRAID_BUILD_EXAMPLES)
+  add_subdirectory(examples)
   braid_expect(Examples.FilterSignal 0 "Serial.*Limit.*agree" $<TARGET_FILE:filter_signal> filtered.f32)
 endif()
 if(TARGET two_products)

@@ -19,7 +19,7 @@ namespace braid {
 namespace detail {
 class FlowState;
 class KeptBatch;
-}
+}  // namespace detail
 
 /// How a flow runs its steps. The results are the same in every mode.
 enum class Mode : std::uint8_t {
@@ -260,7 +260,9 @@ class Flow {
     static_assert(detail::DeclarationList<Args...>::size > 0,
                   "braid: declare an access, or capture the values instead");
     const detail::DeclarationList<Args...> declared{args...};
-    const auto use = [&](const detail::Call& call) { record({call.kind, call.invoke, call.arguments, capturing}, declared.view(), declared.where()); };
+    const auto use = [&](const detail::Call& call) {
+      record({call.kind, call.invoke, call.arguments, capturing}, declared.view(), declared.where());
+    };
     detail::with_passed([&](const auto&... values) { detail::with_call<Kind>(use, callable, values...); }, args...);
   }
 

@@ -112,10 +112,12 @@ struct Reduce {
 #ifdef __CUDACC__
 struct CubReduce {
   template <class T, class Op, class Term>
-  static std::size_t run(cudaStream_t stream, const Reduction<T, Op, Term>& job, T* result, void* scratch, std::size_t bytes) {
-    const cudaError_t status = cub::DeviceReduce::TransformReduce(scratch, bytes, thrust::counting_iterator<std::size_t>{0}, result,
-                                                                  job.count, job.op, job, job.start, stream);
-    if (status != cudaSuccess) throw DeviceError{std::string{"cub::DeviceReduce failed: "} + cudaGetErrorString(status)};
+  static std::size_t run(cudaStream_t stream, const Reduction<T, Op, Term>& job, T* result, void* scratch,
+                         std::size_t bytes) {
+    const cudaError_t status = cub::DeviceReduce::TransformReduce(
+        scratch, bytes, thrust::counting_iterator<std::size_t>{0}, result, job.count, job.op, job, job.start, stream);
+    if (status != cudaSuccess)
+      throw DeviceError{std::string{"cub::DeviceReduce failed: "} + cudaGetErrorString(status)};
     return bytes;
   }
 
@@ -139,13 +141,15 @@ Mention mention_of([[maybe_unused]] const A& argument) {
 }
 
 template <class Compiler, class T, class Op, class Term, class... Mentions>
-void record_reduction(Flow& flow, const Access<T>& result, const Reduction<T, Op, Term>& job, const Mentions&... mentions) {
+void record_reduction(Flow& flow, const Access<T>& result, const Reduction<T, Op, Term>& job,
+                      const Mentions&... mentions) {
   check_reduction_result(result.declared.region, sizeof(T), result.where);
 #ifdef __CUDACC__
   if (flow.device().is_gpu()) {
     const std::size_t bytes = CubReduce::run<T>(nullptr, job, nullptr, nullptr, 0);
     Buffer<std::byte> scratch = flow.temporary<std::byte>(bytes, result.where);
-    name_by_default(flow, "reduce").on_stream(capturable(CubReduce{}, 0), job, result, out(scratch), bytes, mentions...);
+    name_by_default(flow, "reduce")
+        .on_stream(capturable(CubReduce{}, 0), job, result, out(scratch), bytes, mentions...);
     return;
   }
 #endif
@@ -158,8 +162,8 @@ void record_reduction(Flow& flow, const Access<T>& result, const Reduction<T, Op
 /// the one element of `result`. `op` must be associative and commutative. On one GPU the result is
 /// the same from run to run.
 template <class T, class Op, class F, class... Args, class Compiler = detail::ThisCompiler>
-void reduce_each(Flow& flow, detail::Access<T> result, Op op, const std::type_identity_t<T>& start, detail::CountHere count,
-                 const F& term, const Args&... args) {
+void reduce_each(Flow& flow, detail::Access<T> result, Op op, const std::type_identity_t<T>& start,
+                 detail::CountHere count, const F& term, const Args&... args) {
   static_assert(!std::is_const_v<T>, "braid: give the result as out(x)");
   detail::refuse_undeclared<Args...>();
   detail::shape_for_items(count, "reduce");
@@ -174,9 +178,11 @@ void reduce_each(Flow& flow, detail::Access<T> result, Op op, const std::type_id
 
 /// Combines `start` and the elements of a span: `reduce(flow, out(total), Sum{}, 0, in(values))`.
 template <class T, class Op, class U, class Compiler = detail::ThisCompiler>
-void reduce(Flow& flow, detail::Access<T> result, Op op, const std::type_identity_t<T>& start, detail::Access<U> values) {
-  reduce_each(flow, result, op, start, {detail::reduced_count(values.declared.region, sizeof(U), values.where), values.where},
-              detail::Load{}, values);
+void reduce(Flow& flow, detail::Access<T> result, Op op, const std::type_identity_t<T>& start,
+            detail::Access<U> values) {
+  reduce_each(flow, result, op, start,
+              {detail::reduced_count(values.declared.region, sizeof(U), values.where), values.where}, detail::Load{},
+              values);
 }
 
 }  // namespace braid

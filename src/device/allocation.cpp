@@ -6,6 +6,7 @@
 #include "device/blame.hpp"
 #include "device/core.hpp"
 #include "device/device_state.hpp"
+#include "device/graph_backend.hpp"
 #include "device/stream_state.hpp"
 
 namespace braid::detail {
@@ -28,6 +29,7 @@ Allocation::Allocation(Ref<StreamState> stream, std::size_t bytes)
       kind_(MemoryKind::device),
       bytes_(bytes),
       stream_(std::move(stream)),
+      capture_(device_->graphs().capture_of(stream_->native())),
       data_(device_->backend().allocate_on(stream_->native(), bytes)) {
   device_->usage(space_) += bytes_;
 }

@@ -4,7 +4,7 @@
 #include <braid/buffer.hpp>
 #include <cstddef>
 #include <cstdint>
-#include <source_location>
+#include <optional>
 
 #include "device/backend.hpp"
 
@@ -33,6 +33,9 @@ class Allocation final : public Counted {
   /// The stream in whose order it is freed, if any.
   [[nodiscard]] const StreamState* stream() const noexcept;
 
+  /// The capture in which it was allocated, if any.
+  [[nodiscard]] std::optional<std::uint64_t> capture() const noexcept { return capture_; }
+
   void set_recycler(Ref<Recycler> recycler) noexcept { recycler_ = std::move(recycler); }
   /// The buffer is about to let go.
   void abandon() noexcept;
@@ -47,6 +50,7 @@ class Allocation final : public Counted {
   std::atomic<bool> orphan_ = false;
   std::size_t bytes_;
   Ref<StreamState> stream_;
+  std::optional<std::uint64_t> capture_;
   Ref<Recycler> recycler_;
   void* data_ = nullptr;
 };

@@ -8,11 +8,13 @@
 #include <braid/profile.hpp>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <source_location>
 #include <string>
 
 namespace braid::detail {
+
+class GraphBackend;
+class HostFunction;
 
 /// CUDA's values for `cudaStreamLegacy` and `cudaStreamPerThread`, which the host device shares.
 inline NativeStream legacy_stream() { return reinterpret_cast<NativeStream>(0x1); }
@@ -53,6 +55,7 @@ class Backend {
   virtual ~Backend() = default;
 
   [[nodiscard]] virtual const Profile& profile() const noexcept = 0;
+  virtual GraphBackend& graphs() noexcept = 0;
   virtual void synchronize() = 0;
 
   virtual NativeStream create_stream(const StreamOptions& options) = 0;
@@ -82,8 +85,8 @@ class Backend {
   /// Both regions have the same rows. With ordinary memory on a side, it may block.
   virtual void copy(NativeStream stream, const Region& from, const Region& to) = 0;
   virtual void fill(NativeStream stream, const Region& to, const void* pattern, std::size_t pattern_bytes) = 0;
-  /// `function` must not throw.
-  virtual void call(NativeStream stream, std::function<void()> function) = 0;
+  /// The caller keeps `function` until it has run.
+  virtual void call(NativeStream stream, HostFunction& function) = 0;
 
   /// A name that lives for ever; never throws for a bad kernel.
   virtual const char* name_of(const Kernel& kernel) = 0;

@@ -46,6 +46,7 @@ void require_host_access(const DeviceState& device, MemoryKind kind, std::size_t
 Origin prepare_launch(Backend& backend, Launch& launch, const char* name, const std::source_location& where) {
   try {
     launch.kernel = backend.prepare(launch);
+    launch.shape.early_start = launch.shape.early_start && launch.kernel.can_start_early && !launch.shape.cooperative;
     return {name != nullptr ? name : launch.kernel.name, where};
   } catch (Error& error) {
     error.blame_step(name != nullptr ? name : backend.name_of(launch.kernel), where);

@@ -62,7 +62,7 @@ int Device::index() const noexcept { return state_->index(); }
 const Profile& Device::profile() const noexcept { return state_->backend().profile(); }
 
 void Device::synchronize() const {
-  state_->backend().synchronize();
+  as_call("Device::synchronize", {}, [this] { state_->backend().synchronize(); });
   state_->release_finished();
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "device/blame.hpp"
+#include "device/graph_state.hpp"
 
 namespace braid::detail {
 namespace {
@@ -57,6 +58,11 @@ void DeviceState::give_back(NativeEvent event, bool timing) noexcept {
 }
 
 void* DeviceState::allocate(Space space, std::size_t bytes) {
+  if (thread_is_capturing()) {
+    throw CaptureError{
+        "allocation is not allowed during a capture; allocate before it, or use Buffer{stream, size}, which is "
+        "captured"};
+  }
   if (orphans_.count > 0) release_finished();
   try {
     return pool(space).take(bytes);
@@ -67,37 +73,53 @@ void* DeviceState::allocate(Space space, std::size_t bytes) {
   }
 }
 
-void DeviceState::keep_for(NativeStream stream, std::vector<Ref<Allocation>> allocations) {
+// What has finished is destroyed after the lock is dropped: a host function's captures may call braid.
+
+void DeviceState::keep_for(NativeStream stream, Belongings belongings) {
   constexpr std::size_t operations_between_polls = 32;
-  if (allocations.empty()) return;
+  if (belongings.empty()) return;
   Ref<Snapshot> until = make_ref<Snapshot>(*this, stream);
+  std::vector<Kept> finished;
   const std::scoped_lock lock{kept_mutex_};
   std::deque<Kept>& kept = kept_[stream];
-  kept.push_back({std::move(until), std::move(allocations)});
-  if (kept.size() % operations_between_polls == 0) drop_finished(kept);
+  kept.push_back({std::move(until), std::move(belongings)});
+  if (kept.size() % operations_between_polls == 0) take_finished(kept, finished);
 }
 
-void DeviceState::drop_finished(std::deque<Kept>& kept) noexcept {
-  while (!kept.empty()) {
+void DeviceState::keep_for_capture(std::uint64_t capture, const Belongings& belongings) {
+  const std::scoped_lock lock{kept_mutex_};
+  captured_[capture].add(belongings);
+}
+
+Belongings DeviceState::take_captured(std::uint64_t capture) {
+  const std::scoped_lock lock{kept_mutex_};
+  auto entry = captured_.extract(capture);
+  return entry ? std::move(entry.mapped()) : Belongings{};
+}
+
+void DeviceState::take_finished(std::deque<Kept>& kept, std::vector<Kept>& finished) noexcept {
+  for (; !kept.empty(); kept.pop_front()) {
     // Work that faulted has ended too; the fault is reported by whoever waits for it.
-    bool finished = true;
-    failure_of([&] { finished = backend_->query(kept.front().until->event()); });
-    if (!finished) return;
-    kept.pop_front();
+    bool ended = true;
+    failure_of([&] { ended = backend_->query(kept.front().until->event()); });
+    if (!ended) return;
+    finished.push_back(std::move(kept.front()));
   }
 }
 
 void DeviceState::release_finished() noexcept {
+  std::vector<Kept> finished;
   const std::scoped_lock lock{kept_mutex_};
-  for (auto& [stream, kept] : kept_) drop_finished(kept);
+  for (auto& [stream, kept] : kept_) take_finished(kept, finished);
   std::erase_if(kept_, [](const auto& entry) { return entry.second.empty(); });
 }
 
 void DeviceState::release_finished(NativeStream stream) noexcept {
+  std::vector<Kept> finished;
   const std::scoped_lock lock{kept_mutex_};
   const auto found = kept_.find(stream);
   if (found == kept_.end()) return;
-  drop_finished(found->second);
+  take_finished(found->second, finished);
   if (found->second.empty()) kept_.erase(found);
 }
 

@@ -12,6 +12,7 @@
 
 #include "device/allocation.hpp"
 #include "device/backend.hpp"
+#include "device/belongings.hpp"
 #include "device/helpers.hpp"
 #include "device/memory_pool.hpp"
 
@@ -45,6 +46,7 @@ class DeviceState {
   DeviceState(std::unique_ptr<Backend> backend, int index);
 
   [[nodiscard]] Backend& backend() const noexcept { return *backend_; }
+  [[nodiscard]] GraphBackend& graphs() const noexcept { return backend_->graphs(); }
   [[nodiscard]] int index() const noexcept { return index_; }
   [[nodiscard]] bool is_gpu() const noexcept { return index_ >= 0; }
   Helpers& helpers() noexcept { return helpers_; }
@@ -59,8 +61,11 @@ class DeviceState {
   std::atomic<std::size_t>& ring_bytes() noexcept { return ring_bytes_; }
   Orphans& orphans() noexcept { return orphans_; }
 
-  /// Keeps allocations until the work now in `stream` has ended.
-  void keep_for(NativeStream stream, std::vector<Ref<Allocation>> allocations);
+  /// Keeps them until the work now in `stream` has ended.
+  void keep_for(NativeStream stream, Belongings belongings);
+  /// Keeps them for a capture's graph. Those of a capture that is not braid's are never taken.
+  void keep_for_capture(std::uint64_t capture, const Belongings& belongings);
+  Belongings take_captured(std::uint64_t capture);
   /// Lets go of those whose work has ended, in every stream or in one.
   void release_finished() noexcept;
   void release_finished(NativeStream stream) noexcept;
@@ -70,12 +75,12 @@ class DeviceState {
 
   struct Kept {
     Ref<Snapshot> until;
-    std::vector<Ref<Allocation>> allocations;
+    Belongings belongings;
   };
 
   NativeEvent take_event(bool timing);
   void give_back(NativeEvent event, bool timing) noexcept;
-  void drop_finished(std::deque<Kept>& kept) noexcept;
+  void take_finished(std::deque<Kept>& kept, std::vector<Kept>& finished) noexcept;
 
   std::unique_ptr<Backend> backend_;
   int index_;
@@ -92,6 +97,7 @@ class DeviceState {
 
   std::mutex kept_mutex_;
   std::unordered_map<NativeStream, std::deque<Kept>> kept_;
+  std::unordered_map<std::uint64_t, Belongings> captured_;
 };
 
 }  // namespace braid::detail

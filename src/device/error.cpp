@@ -30,7 +30,7 @@ void Error::blame_step(const char* name, const std::source_location& where) {
 void Error::blame_call(const char* call, const std::source_location& where) {
   if (std::exchange(blamed_, true)) return;
   where_ = where;
-  message_ = std::string{call} + " (" + detail::file_and_line(where) + "): " + message_;
+  message_ = call + (where.line() == 0 ? "" : " (" + detail::file_and_line(where) + ")") + ": " + message_;
 }
 
 CallableError::CallableError(std::exception_ptr cause) : Error(describe(cause)) { cause_ = std::move(cause); }

@@ -2,6 +2,7 @@
 #include <braid/event.hpp>
 #include <utility>
 
+#include "device/blame.hpp"
 #include "device/core.hpp"
 #include "device/device_state.hpp"
 
@@ -28,8 +29,12 @@ Event::~Event() {
   if (event_ != nullptr) backend_of(device_).destroy(event_);
 }
 
-bool Event::query() const { return backend_of(device_).query(event_); }
-void Event::synchronize() const { backend_of(device_).synchronize(event_); }
+bool Event::query() const {
+  return detail::as_call("Event::query", {}, [this] { return backend_of(device_).query(event_); });
+}
+void Event::synchronize() const {
+  detail::as_call("Event::synchronize", {}, [this] { backend_of(device_).synchronize(event_); });
+}
 
 double Event::elapsed_us(const Event& start) const {
   if (start.device_ != device_) throw UsageError{"Event::elapsed_us: the events belong to different devices"};

@@ -52,6 +52,16 @@ std::string quote(std::string_view text) {
   return result + '"';
 }
 
+std::string dot_escaped(std::string_view text) {
+  std::string result;
+  for (const char c : text) {
+    if (c == '"' || c == '\\') result += '\\';
+    result += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+    if (c == '&') result += "amp;";
+  }
+  return result;
+}
+
 std::string file_and_line(const std::source_location& where) {
   const std::string_view path{where.file_name()};
   return std::string{path.substr(path.rfind('/') + 1)} + ":" + std::to_string(where.line());

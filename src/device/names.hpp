@@ -13,6 +13,9 @@ std::string short_name(std::string_view declaration);
 /// In double quotes, with quotes, backslashes and control characters escaped.
 std::string quote(std::string_view text);
 
+/// For a quoted label, in which Graphviz reads backslash escapes and HTML entities.
+std::string dot_escaped(std::string_view text);
+
 /// `main.cu:41`
 std::string file_and_line(const std::source_location& where);
 

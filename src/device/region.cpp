@@ -73,8 +73,8 @@ CopyRequest matched(CopyRequest request) {
   }
   if (overlap(from, to)) throw UsageError{"the source and the destination overlap; copy through a temporary"};
   if (is_contiguous(from) && is_contiguous(to)) {
-    from = linear_region(from.data, size_bytes(from), from.owner);
-    to = linear_region(to.data, size_bytes(to), to.owner);
+    from = flattened(from);
+    to = flattened(to);
   } else if (is_contiguous(from)) {
     cut_like(from, to);
   } else if (is_contiguous(to)) {

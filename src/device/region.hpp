@@ -19,6 +19,11 @@ inline Region linear_region(void* data, std::size_t bytes, Allocation* owner = n
   return {static_cast<std::byte*>(data), bytes, 1, bytes, owner};
 }
 
+/// As one row, if it has no gaps.
+inline Region flattened(const Region& region) {
+  return is_contiguous(region) ? linear_region(region.data, size_bytes(region), region.owner) : region;
+}
+
 bool overlap(const Region& a, const Region& b);
 
 /// Gives both sides the same rows, a single one where it can. Throws `UsageError` if their sizes or

@@ -1,15 +1,11 @@
 #include <braid/error.hpp>
 #include <braid/stream.hpp>
-#include <span>
 #include <utility>
-#include <vector>
 
 #include "device/blame.hpp"
-#include "device/checks.hpp"
 #include "device/core.hpp"
-#include "device/region.hpp"
+#include "device/request.hpp"
 #include "device/stream_state.hpp"
-#include "hardware/limits.hpp"
 
 namespace braid {
 
@@ -21,13 +17,24 @@ Ref<StreamState> stream_state(Device device, NativeStream stream, bool owned) {
   return make_ref<StreamState>(Core::state(device), stream, owned);
 }
 
-void keep_alive(const StreamState& stream, std::span<const Declared> accesses) {
-  std::vector<Ref<Allocation>> owners;
-  for (const Declared& access : accesses) {
-    Allocation* owner = access.region.owner;
-    if (owner != nullptr && owner->stream() != &stream) owners.emplace_back(owner);
-  }
-  stream.device().keep_for(stream.native(), std::move(owners));
+void issue(Backend& backend, NativeStream stream, const NodeSpec& spec) {
+  const Arguments& pattern = spec.launch.arguments;
+  if (spec.kind == NodeKind::kernel) backend.launch(stream, spec.launch, spec.origin);
+  if (spec.kind == NodeKind::copy) backend.copy(stream, spec.from, spec.to);
+  if (spec.kind == NodeKind::fill) backend.fill(stream, spec.to, pattern.values[0], pattern.types[0].size);
+  if (spec.kind == NodeKind::host) backend.call(stream, *spec.function);
+}
+
+void keep_alive(const StreamState& stream, Belongings belongings) {
+  if (belongings.empty()) return;
+  DeviceState& device = stream.device();
+  const std::optional<std::uint64_t> capture = device.graphs().capture_of(stream.native());
+  // A buffer allocated in this stream or this capture is freed in its order, and must not be held past that.
+  std::erase_if(belongings.allocations, [&](const Ref<Allocation>& each) {
+    return capture ? each->capture() == capture : each->stream() == &stream;
+  });
+  if (capture) return device.keep_for_capture(*capture, belongings);
+  device.keep_for(stream.native(), std::move(belongings));
 }
 
 NativeEvent event_for(const StreamState& stream, const Event& event) {
@@ -58,64 +65,39 @@ Stream Stream::adopt(Device device, NativeStream stream) {
   return Stream{stream_state(device, stream, true)};
 }
 
-void Stream::submit(const CopyRequest& request, const std::source_location& where) const {
-  as_call("Stream::copy", where, [&] {
-    const CopyRequest copy = matched(request);
-    if (is_empty(copy.from)) return;
-    kind_of(state_->device(), copy.from);
-    kind_of(state_->device(), copy.to);
-    state_->backend().copy(native(), copy.from, copy.to);
-    keep_alive(*state_, std::array{Declared{copy.from}, Declared{copy.to}});
-  });
+void Stream::submit(const Request& request) const {
+  CheckedRequest checked = check_request(state_->device(), request, "Stream");
+  try {
+    if (checked.spec.function != nullptr) checked.spec.function->report_to(state_->failure());
+    issue(state_->backend(), native(), checked.spec);
+    keep_alive(*state_, std::move(checked.belongings));
+  } catch (Error& error) {
+    blame_request(error, request, "Stream");
+    throw;
+  }
 }
 
-void Stream::submit(const Declared& to, unsigned char byte, const std::source_location& where) const {
-  if (is_empty(to.region)) return;
-  as_call("Stream::memset", where, [&] {
-    require_device_access(kind_of(state_->device(), to.region), 1);
-    state_->backend().fill(native(), to.region, &byte, 1);
-    keep_alive(*state_, {&to, 1});
-  });
+void Stream::record(const Event& event) const {
+  as_call("Stream::record", {}, [&] { state_->backend().record(native(), event_for(*state_, event)); });
 }
 
-void Stream::submit(const Launch& given, Declarations declared, const std::source_location& where) const {
-  Launch launch = given;
-  const Origin origin = prepare_launch(state_->backend(), launch, nullptr, where);
-  const std::span accesses{declared.first, declared.count};
-  as_step(origin, [&] {
-    for (std::size_t i = 0; i < accesses.size(); ++i) {
-      if (accesses[i].role != AccessRole::argument || is_empty(accesses[i].region)) continue;
-      require_device_access(kind_of(state_->device(), accesses[i].region), i + 1);
-    }
-    if (hardware::is_empty(launch.shape.grid)) return;
-    state_->backend().launch(native(), launch, origin);
-    keep_alive(*state_, accesses);
-  });
+void Stream::wait(const Event& event) const {
+  as_call("Stream::wait", {}, [&] { state_->backend().wait(native(), event_for(*state_, event)); });
 }
 
-void Stream::call(Callback<> function, std::source_location where) const {
-  as_call("Stream::call", where, [&] {
-    if (!function) throw UsageError{"the function is empty"};
-    state_->backend().call(native(), [function = std::move(function), failure = state_->failure(), where] {
-      std::exception_ptr error = failure_of([&] { as_call("Stream::call", where, [&] { as_callable(function); }); });
-      const std::scoped_lock lock{failure->mutex};
-      if (!failure->error) failure->error = std::move(error);
-    });
-  });
+bool Stream::query() const {
+  return as_call("Stream::query", {}, [this] { return state_->backend().query(native()); });
 }
-
-void Stream::record(const Event& event) const { state_->backend().record(native(), event_for(*state_, event)); }
-void Stream::wait(const Event& event) const { state_->backend().wait(native(), event_for(*state_, event)); }
-bool Stream::query() const { return state_->backend().query(native()); }
 
 void Stream::synchronize() const {
-  state_->backend().synchronize(native());
+  as_call("Stream::synchronize", {}, [this] { state_->backend().synchronize(native()); });
   state_->device().release_finished(native());
-  StreamState::Failure& failure = *state_->failure();
+  FailureSlot& failure = *state_->failure();
   const std::scoped_lock lock{failure.mutex};
   if (failure.error) std::rethrow_exception(std::exchange(failure.error, nullptr));
 }
 
+bool Stream::is_capturing() const { return state_->device().graphs().capture_of(native()).has_value(); }
 int Stream::priority() const { return state_->backend().priority(native()); }
 Device Stream::device() const noexcept { return Core::wrap<Device>(state_->device()); }
 NativeStream Stream::native() const noexcept { return state_->native(); }

@@ -15,6 +15,13 @@ void Batch::add(const Step& step, std::span<const Declared> accesses) {
   added.launch.arguments = arguments;
   added.first_access = first_access;
   added.access_count = accesses.size();
+  if (step.kind == StepKind::loop) ++loop_count_;
+}
+
+void Batch::add_for_planning(LaneKind lane, bool barrier, std::span<const Declared> accesses) {
+  steps_.push_back(
+      {.lane = lane, .barrier = barrier, .first_access = accesses_.size(), .access_count = accesses.size()});
+  accesses_.insert(accesses_.end(), accesses.begin(), accesses.end());
 }
 
 void Batch::append(const Batch& other) {
@@ -39,6 +46,7 @@ void Batch::clear() noexcept {
   accesses_.clear();
   values_.clear();
   owners_.clear();
+  loop_count_ = 0;
 }
 
 bool Batch::holds_orphan() const noexcept {

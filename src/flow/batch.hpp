@@ -28,6 +28,8 @@ enum class StepKind : std::uint8_t {
   staged_copy,
   /// Waits for outside work; its one argument is a `Ref<Snapshot>`.
   gate,
+  /// Its one argument is a `Loop`.
+  loop,
 };
 
 /// A lane runs its steps in order. The first three kinds are streams, the rest braid's threads.
@@ -48,6 +50,7 @@ struct Step {
   Origin origin = {};
   Launch launch = {};
   Invoke invoke = nullptr;
+  Capturing capturing = {};
   std::size_t first_access = 0;
   std::size_t access_count = 0;
 };
@@ -59,6 +62,8 @@ class Batch {
  public:
   /// Copies the step's arguments, and keeps the buffers that it declares alive.
   void add(const Step& step, std::span<const Declared> accesses);
+  /// Adds only what a planner looks at, and keeps nothing alive.
+  void add_for_planning(LaneKind lane, bool barrier, std::span<const Declared> accesses);
   void append(const Batch& other);
   /// For a name that does not live for ever.
   const char* keep_name(const char* name) { return values_.keep(name); }
@@ -67,6 +72,8 @@ class Batch {
   [[nodiscard]] bool empty() const noexcept { return steps_.empty(); }
   [[nodiscard]] std::size_t size() const noexcept { return steps_.size(); }
   [[nodiscard]] std::size_t capacity() const noexcept { return steps_.capacity(); }
+  [[nodiscard]] std::size_t access_count() const noexcept { return accesses_.size(); }
+  [[nodiscard]] std::size_t loop_count() const noexcept { return loop_count_; }
   const Step& operator[](std::size_t index) const { return steps_[index]; }
   [[nodiscard]] std::span<const Declared> accesses(const Step& step) const {
     return {accesses_.data() + step.first_access, step.access_count};
@@ -80,6 +87,7 @@ class Batch {
   std::vector<Declared> accesses_;
   std::vector<Ref<Allocation>> owners_;
   ValueStore values_;
+  std::size_t loop_count_ = 0;
 };
 
 /// The step's one argument.

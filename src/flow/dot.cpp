@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <sstream>
-#include <string_view>
 #include <vector>
 
 #include "device/names.hpp"
@@ -11,17 +10,6 @@
 
 namespace braid::detail {
 namespace {
-
-/// Graphviz reads backslash escapes and HTML entities even inside quotes.
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (const char c : text) {
-    if (c == '"' || c == '\\') result += '\\';
-    result += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-    if (c == '&') result += "amp;";
-  }
-  return result;
-}
 
 std::string lane_name(const Planner& planner, std::size_t lane) {
   constexpr std::array<const char*, lane_kind_count> kinds{"stream",      "upload stream", "download stream",
@@ -55,8 +43,8 @@ std::string plan_as_dot(const Batch& batch, Planner planner) {
   for (const PlannedStep& step : plan.steps) planned[step.step] = &step;
   for (const PlannedStep* step : planned) {
     const Origin& origin = batch[step->step].origin;
-    dot << "  step" << step->step << " [label=\"" << escaped(origin.name) << "\\n"
-        << escaped(file_and_line(origin.where)) << "\\n"
+    dot << "  step" << step->step << " [label=\"" << dot_escaped(origin.name) << "\\n"
+        << dot_escaped(file_and_line(origin.where)) << "\\n"
         << lane_name(planner, step->place.lane) << "\"];\n";
     for (const Place& wait : plan.waits_of(*step)) {
       if (wait.position > earlier_steps[wait.lane]) continue;

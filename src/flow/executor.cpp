@@ -56,7 +56,7 @@ Ref<Receipt> Executor::accept(SubmissionPtr& open, const Sequel& sequel) {
   if (hold) {
     if (!held_) held_ = spare_submission();
     held_->batch.append(open->batch);
-    open->batch.clear();
+    open->clear();
   }
   Submission& taken = hold ? *held_ : *open;
   if (!taken.receipt) {
@@ -86,11 +86,12 @@ void Executor::release_held(const Sequel& sequel) {
 void Executor::follow_default_stream() {
   if (!settings_.follow_default_stream || std::exchange(default_stream_followed_at_, waits()) == waits()) return;
   unless_stopped([this] {
-    if (device_->backend().query(legacy_stream())) return;
+    if (device_->graphs().bars_legacy_stream() || device_->backend().query(legacy_stream())) return;
     const Ref<Snapshot> snapshot = make_ref<Snapshot>(*device_, legacy_stream());
     ArgumentList list{snapshot};
     SubmissionPtr gate = spare_submission();
     gate->batch.add(gate_step(list, {"after the default stream", {}}), {});
+    gate->is_own = true;
     release_held({});
     dispatch(std::move(gate), {});
   });
@@ -105,6 +106,8 @@ void Executor::dispatch(SubmissionPtr submission, const Sequel& sequel) {
   Submission& taken = *in_flight_.emplace_back(std::move(submission));
   taken.number = ++submissions_;
   Plan& plan = taken.plan;
+  plan.steps.clear();
+  choose_graphs(taken);
   if (settings_.mode == Mode::shuffled) {
     planner_.plan_one_at_a_time(taken.batch, shuffled_order(taken.batch, *random_), plan);
   } else if (settings_.mode == Mode::serial) {
@@ -112,7 +115,7 @@ void Executor::dispatch(SubmissionPtr submission, const Sequel& sequel) {
     std::iota(as_written.begin(), as_written.end(), 0U);
     planner_.plan_one_at_a_time(taken.batch, as_written, plan);
   } else {
-    planner_.plan(taken.batch, sequel.more_follow, plan);
+    planner_.plan(taken.outline.items.empty() ? taken.batch : taken.outline.steps, sequel.more_follow, plan);
   }
   taken.frontier = frontier(std::move(taken.frontier));
   while (lanes_.size() < planner_.lane_count())
@@ -131,7 +134,7 @@ void Executor::dispatch(SubmissionPtr submission, const Sequel& sequel) {
       ++blocked_tasks_;
     }
   }
-  work_since_poll_ += taken.batch.size();
+  work_since_poll_ += plan.steps.size();
 }
 
 void Executor::want(std::span<const Place> places) {
@@ -181,18 +184,14 @@ void Executor::start_in_stream(const Task& task) {
     std::vector<Ref<Snapshot>> after;
     if (task.planned->wait_count != 0) after = events_at(task.waits());
     for (const Ref<Snapshot>& snapshot : after) backend.wait(lane.native(), snapshot->event());
-    if (failures_.skips(task.number(), task.submission->batch)) return;
 
     StageClock* clock = step.barrier ? nullptr : settings_.clock;
     if (clock != nullptr) {
       if (!planner_.is_complete({place.lane, place.position - 1})) after.push_back(lane.event_for(place.position - 1));
       after = clock->starts(lane.native(), std::move(after));
     }
-    if (auto error = failure_of([&] { perform_in_stream(backend, lane.native(), task.submission->batch, step); })) {
-      fail(task, std::move(error));
-    } else if (clock != nullptr) {
-      end = clock->ends(lane.native(), step.stage, std::move(after));
-    }
+    issue(task, lane.native());
+    if (clock != nullptr) end = clock->ends(lane.native(), step.stage, std::move(after));
   });
   lane.advance();
   if (end) lane.offer(std::move(end));
@@ -240,7 +239,7 @@ void Executor::finish_on_host(const Task& task, std::exception_ptr error, StageC
     // Waiting for the device failed, so the step never began.
     stop(std::exchange(error, nullptr));
   } else if (error) {
-    fail(task, std::exchange(error, nullptr));
+    fail(*task.submission, task.index(), std::exchange(error, nullptr));
   } else if (settings_.clock != nullptr && !task.step().barrier) {
     settings_.clock->add(task.step().stage, started);
   }
@@ -265,18 +264,18 @@ void Executor::start_unblocked() {
   }
 }
 
-void Executor::fail(const Task& task, std::exception_ptr error) {
+void Executor::fail(const Submission& submission, std::uint32_t index, std::exception_ptr error) {
   try {
     std::rethrow_exception(error);
   } catch (const FaultError&) {
     // An earlier kernel's fault, which this step only ran into.
     return stop(std::move(error));
   } catch (Error& own) {
-    own.blame_step(task.step().origin.name, task.step().origin.where);
+    own.blame_step(submission.batch[index].origin.name, submission.batch[index].origin.where);
   } catch (...) {
     return stop(std::move(error));
   }
-  failures_.fail(task.number(), task.submission->batch, std::move(error));
+  failures_.fail({submission.number, index}, submission.batch, std::move(error));
 }
 
 void Executor::stop(std::exception_ptr error) {
@@ -285,10 +284,12 @@ void Executor::stop(std::exception_ptr error) {
   std::size_t count = 0;
   for (const SubmissionPtr& submission : in_flight_) {
     for (const PlannedStep& planned : submission->plan.steps) {
-      const Step& step = submission->batch[planned.step];
-      const bool issued = is_stream(step.lane) && !step.barrier && reached({&planned.place, 1});
-      if (issued && !planner_.is_complete(planned.place) && ++count <= most_suspects_listed)
-        suspects.push_back(step.origin);
+      const Task task{submission.get(), &planned};
+      const bool issued = lanes_[planned.place.lane]->in_stream && reached({&planned.place, 1});
+      if (!issued || task.step().barrier || planner_.is_complete(planned.place)) continue;
+      for (const std::uint32_t index : task.piece() != nullptr ? task.piece()->steps() : std::vector{task.index()}) {
+        if (++count <= most_suspects_listed) suspects.push_back(submission->batch[index].origin);
+      }
     }
   }
   failures_.stop(with_suspects(std::move(error), suspects, count));

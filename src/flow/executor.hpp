@@ -15,6 +15,7 @@
 #include "device/wakeup.hpp"
 #include "flow/batch.hpp"
 #include "flow/failures.hpp"
+#include "flow/graph/cache.hpp"
 #include "flow/lane_stream.hpp"
 #include "flow/planner.hpp"
 #include "flow/settings.hpp"
@@ -37,11 +38,27 @@ class Receipt final : public Counted {
 /// A batch on its way: it stays whole until all its steps have ended, and is then reused.
 struct Submission {
   Batch batch;
+  /// Whether it is sure to come again, and whether it is braid's own and not the caller's.
+  bool repeats = false;
+  bool is_own = false;
+  /// What was planned instead of the batch, if it has graphs.
+  Outline outline;
+  std::vector<Ref<GraphPiece>> loop_pieces;
+  std::size_t graphs_left = 0;
+  Outcome outcome = Outcome::not_in_graph;
+
   Plan plan;
   std::uint64_t number = 0;
   /// The ends of the lanes that were busy once it was planned.
   std::vector<Place> frontier;
   Ref<Receipt> receipt;
+
+  void clear() noexcept {
+    batch.clear();
+    outline.clear();
+    loop_pieces.clear();
+    repeats = is_own = false;
+  }
 };
 
 /// Runs a flow's batches. A step is issued as soon as the host-side steps that it follows have
@@ -76,14 +93,23 @@ class Executor final : public Counted {
 
   /// A copy, for looking at a plan without committing to it.
   Planner planner();
+  GraphStats stats();
 
  private:
   struct Task {
     Submission* submission;
     const PlannedStep* planned;
 
-    [[nodiscard]] const Step& step() const { return submission->batch[planned->step]; }
-    [[nodiscard]] StepNumber number() const { return {submission->number, planned->step}; }
+    [[nodiscard]] bool outlined() const { return !submission->outline.items.empty(); }
+    /// The step in the batch; a piece's first.
+    [[nodiscard]] std::uint32_t index() const {
+      return outlined() ? submission->outline.items[planned->step].step : planned->step;
+    }
+    [[nodiscard]] GraphPiece* piece() const {
+      return outlined() ? submission->outline.items[planned->step].piece.get() : nullptr;
+    }
+    [[nodiscard]] const Step& step() const { return submission->batch[index()]; }
+    [[nodiscard]] StepNumber number() const { return {submission->number, index()}; }
     [[nodiscard]] std::span<const Place> waits() const { return submission->plan.waits_of(*planned); }
   };
 
@@ -117,10 +143,17 @@ class Executor final : public Counted {
   void start_on_host(const Task& task);
   void finish_on_host(const Task& task, std::exception_ptr error, StageClock::Clock::time_point started);
   void start_unblocked();
-  void fail(const Task& task, std::exception_ptr error);
+  void fail(const Submission& submission, std::uint32_t index, std::exception_ptr error);
   void stop(std::exception_ptr error);
   template <class F>
   void unless_stopped(const F& work);
+
+  // executor_graphs.cpp: steps in a stream, as graphs or one by one.
+  void choose_graphs(Submission& submission);
+  void issue(const Task& task, NativeStream stream);
+  void issue(Submission& submission, std::uint32_t index, NativeStream stream);
+  bool launch_piece(Submission& submission, GraphPiece* piece, const Batch& batch, NativeStream stream);
+  void loop_on_host(const Loop& loop, NativeStream stream);
 
   // executor_waits.cpp: learning that steps have ended.
   [[nodiscard]] std::vector<Place> frontier(std::vector<Place> storage = {}) const;
@@ -149,6 +182,9 @@ class Executor final : public Counted {
   bool failure_reported_ = false;
   std::uint64_t default_stream_followed_at_ = 0;
   std::size_t work_since_poll_ = 0;
+  /// Made at the first batch that may use it.
+  std::unique_ptr<GraphCache> graphs_;
+  std::uint64_t batches_without_graphs_ = 0;
 
   /// In shuffled mode: the batches that are held back to be shuffled together.
   SubmissionPtr held_;

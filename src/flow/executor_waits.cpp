@@ -62,6 +62,7 @@ std::exception_ptr Executor::close(SubmissionPtr& open) {
   // Their receipts point back here.
   open.reset();
   spares_.clear();
+  graphs_.reset();
   std::exception_ptr error = failures_.take();
   for (const std::unique_ptr<Lane>& lane : lanes_) lane->stream.release();
   return failure_reported_ ? nullptr : error;
@@ -207,7 +208,7 @@ void Executor::retire() {
       ended.receipt->error = failures_.up_to(ended.number);
       ended.receipt = {};
     }
-    ended.batch.clear();
+    ended.clear();
     if (spares_.size() < most_spares) spares_.push_back(std::move(in_flight_.front()));
   }
 }

@@ -12,10 +12,19 @@ namespace braid {
 
 using namespace detail;
 
+namespace {
+
+void refuse_capture(DeviceState& device, NativeStream stream) {
+  if (device.graphs().capture_of(stream))
+    throw CaptureError{"a flow cannot join a capture; join the stream on which the graph is launched"};
+}
+
+}  // namespace
+
 FlowState::~FlowState() {
   const bool unwinding = std::uncaught_exceptions() > exceptions_at_birth_;
   try {
-    if (unwinding) recorder_.open()->batch.clear();
+    if (unwinding) recorder_.open()->clear();
     scratch_->close();
     if (const std::exception_ptr error = executor_->close(recorder_.open())) std::rethrow_exception(error);
   } catch (const std::exception& error) {
@@ -47,13 +56,41 @@ void Flow::record(const Declared& to, Arguments pattern, const std::source_locat
   state_->recorder().fill(to, pattern, where);
 }
 
+void Flow::record_loop(Span<const int> stop, const CountHere& max_iterations, const Callback<>& body) {
+  state_->recorder().loop(region_of(stop), max_iterations, body);
+}
+
+Recording Flow::keep_steps(const Callback<>& body) {
+  Ref<KeptBatch> kept = state_->recorder().collect(body);
+  kept->owner = Ref<Counted>{&state_->executor()};
+  return Recording{std::move(kept)};
+}
+
+Ticket Flow::replay(const Recording& recording) {
+  const KeptBatch* kept = recording.batch_.get();
+  if (kept == nullptr || kept->owner.get() != &state_->executor())
+    throw UsageError{"Flow::replay: the recording is not this flow's"};
+  if (!state_->recorder().open()->batch.empty()) submit();
+  Submission& open = *state_->recorder().open();
+  open.batch.append(kept->batch);
+  open.repeats = true;
+  return submit();
+}
+
+GraphStats Flow::stats() const { return state_->executor().stats(); }
+
 Storage Flow::scratch(std::size_t bytes, const std::source_location& where) {
-  return as_call("Flow::temporary", where, [&] { return state_->scratch().take(bytes); });
+  // Steps that run again later must not share their scratch memory with those in between.
+  const bool shared = !state_->recorder().is_collecting();
+  return as_call("Flow::temporary", where,
+                 [&] { return shared ? state_->scratch().take(bytes) : state_->scratch().take_for_good(bytes); });
 }
 
 void Flow::after(CallerStream stream, std::source_location where) {
-  as_call("Flow::after", where,
-          [&] { state_->recorder().after(make_ref<Snapshot>(state_->executor().device(), stream.native), where); });
+  as_call("Flow::after", where, [&] {
+    refuse_capture(state_->executor().device(), stream.native);
+    state_->recorder().after(make_ref<Snapshot>(state_->executor().device(), stream.native), where);
+  });
 }
 
 void Flow::after(const Stream& stream, std::source_location where) {
@@ -75,7 +112,10 @@ void Flow::after(const Event& event, std::source_location where) {
 
 void Flow::after(const Ticket& ticket, std::source_location where) { state_->recorder().after(ticket, where); }
 
-void Flow::before(CallerStream stream) { state_->executor().hand_over(state_->recorder().open(), stream.native); }
+void Flow::before(CallerStream stream) {
+  as_call("Flow::before", {}, [&] { refuse_capture(state_->executor().device(), stream.native); });
+  state_->executor().hand_over(state_->recorder().open(), stream.native);
+}
 
 void Flow::before(const Stream& stream) {
   if (stream.device().is_gpu() ? !device().is_gpu() : stream.device() != device()) {

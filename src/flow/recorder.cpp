@@ -11,6 +11,9 @@
 namespace braid::detail {
 namespace {
 
+/// Starting early hides part of a launch, but makes a kernel's blocks compete with its predecessor's.
+constexpr std::size_t most_items_for_early_start = std::size_t{1} << 16U;
+
 Step make_step(StepKind kind, LaneKind lane, const Origin& origin, const Arguments& arguments = {}) {
   Step step;
   step.kind = kind;
@@ -33,9 +36,47 @@ struct AwaitTicket {
 
 }  // namespace
 
+Executor::SubmissionPtr& Recorder::open() {
+  if (is_collecting())
+    throw UsageError{"the body of keep or repeat_until only records steps; submit, wait and join outside it"};
+  return open_;
+}
+
+Ref<KeptBatch> Recorder::collect(const Callback<>& body) {
+  Ref<KeptBatch> kept = make_ref<KeptBatch>();
+  Batch* outer = std::exchange(collecting_, &kept->batch);
+  const std::exception_ptr error = failure_of(body);
+  collecting_ = outer;
+  if (error) std::rethrow_exception(error);
+  return kept;
+}
+
+void Recorder::loop(const Region& stop, const CountHere& max_iterations, const Callback<>& body) {
+  const Origin origin{take_name("repeat_until"), max_iterations.where};
+  std::vector<Declared> accesses{{stop, AccessMode::read, AccessRole::argument}};
+  as_step(origin, [&] {
+    if (size_bytes(stop) != sizeof(int)) throw UsageError{"the flag must be one int"};
+    if (max_iterations.count > PTRDIFF_MAX) throw UsageError{"the cap on iterations is negative"};
+    check_device_arguments(accesses);
+  });
+  const Loop loop{collect(body), reinterpret_cast<const int*>(stop.data), max_iterations.count};
+  const Batch& steps = loop.body->batch;
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    if (!fits_in_graph(steps[index])) {
+      as_step(steps[index].origin, [] {
+        throw UsageError{
+            "a loop on the device holds only kernels, fills, copies of device or pinned memory and capturable steps"};
+      });
+    }
+    accesses.insert(accesses.end(), steps.accesses(steps[index]).begin(), steps.accesses(steps[index]).end());
+  }
+  ArgumentList list{loop};
+  if (!steps.empty()) batch().add(make_step(StepKind::loop, LaneKind::compute, origin, list.view()), accesses);
+}
+
 const char* Recorder::take_name(const char* fallback) {
   if (!next_name_) return fallback;
-  const char* name = open_->batch.keep_name(next_name_->c_str());
+  const char* name = batch().keep_name(next_name_->c_str());
   next_name_.reset();
   return name;
 }
@@ -58,9 +99,11 @@ void Recorder::check_device_arguments(std::span<const Declared> accesses) {
 
 void Recorder::launch(const Launch& launch, std::span<const Declared> accesses, const std::source_location& where) {
   Step step{.launch = launch};
+  const bool is_functor = launch.kernel.name != nullptr;
+  if (is_functor) step.launch.shape.early_start = launch.items <= most_items_for_early_start;
   step.origin = prepare_launch(executor_->device().backend(), step.launch, take_name(nullptr), where);
   as_step(step.origin, [&] { check_device_arguments(accesses); });
-  if (!hardware::is_empty(launch.shape.grid)) open_->batch.add(step, accesses);
+  if (!hardware::is_empty(launch.shape.grid)) batch().add(step, accesses);
 }
 
 void Recorder::call(const Call& call, std::span<const Declared> accesses, const std::source_location& where) {
@@ -70,6 +113,7 @@ void Recorder::call(const Call& call, std::span<const Declared> accesses, const 
                   ? make_step(StepKind::host, LaneKind::host, {take_name("host"), where}, call.arguments)
                   : make_step(StepKind::on_stream, LaneKind::compute, {take_name("on_stream"), where}, call.arguments);
   step.invoke = call.invoke;
+  step.capturing = call.capturing;
   as_step(step.origin, [&] {
     if (!on_host) {
       device.backend().prepare_library_call();
@@ -79,7 +123,7 @@ void Recorder::call(const Call& call, std::span<const Declared> accesses, const 
       if (is_passed(accesses[i])) require_host_access(device, kind_of(device, accesses[i].region), i + 1);
     }
   });
-  open_->batch.add(step, accesses);
+  batch().add(step, accesses);
 }
 
 void Recorder::copy(const CopyRequest& request, const std::source_location& where) {
@@ -92,7 +136,7 @@ void Recorder::copy(const CopyRequest& request, const std::source_location& wher
     if (is_on_device(source) && is_on_device(destination)) {
       copy_in_stream(from, to, LaneKind::compute, Stage::compute, origin);
     } else if (!is_on_device(source) && !is_on_device(destination)) {
-      open_->batch.add(make_step(StepKind::host_copy, LaneKind::host, origin), copy_accesses(from, to));
+      batch().add(make_step(StepKind::host_copy, LaneKind::host, origin), copy_accesses(from, to));
     } else if (source == MemoryKind::pinned) {
       copy_in_stream(from, to, LaneKind::upload, Stage::upload, origin);
     } else if (destination == MemoryKind::pinned) {
@@ -108,7 +152,7 @@ void Recorder::copy(const CopyRequest& request, const std::source_location& wher
 void Recorder::copy_in_stream(const Region& from, const Region& to, LaneKind lane, Stage stage, const Origin& origin) {
   Step step = make_step(StepKind::copy, lane, origin);
   step.stage = stage;
-  open_->batch.add(step, copy_accesses(from, to));
+  batch().add(step, copy_accesses(from, to));
 }
 
 void Recorder::copy_staged(const StagedCopy& copy, const Origin& origin) {
@@ -117,8 +161,8 @@ void Recorder::copy_staged(const StagedCopy& copy, const Origin& origin) {
   Step step = make_step(StepKind::staged_copy, upload ? LaneKind::staged_upload : LaneKind::staged_download, origin,
                         list.view());
   step.stage = upload ? Stage::upload : Stage::download;
-  open_->batch.add(
-      step, upload ? copy_accesses(copy.host.memory, copy.device) : copy_accesses(copy.device, copy.host.memory));
+  batch().add(step,
+              upload ? copy_accesses(copy.host.memory, copy.device) : copy_accesses(copy.device, copy.host.memory));
 }
 
 void Recorder::fill(const Declared& to, const Arguments& pattern, const std::source_location& where) {
@@ -130,15 +174,15 @@ void Recorder::fill(const Declared& to, const Arguments& pattern, const std::sou
     }
     if (is_empty(to.region)) return;
     const bool on_device = is_on_device(kind_of(executor_->device(), to.region));
-    open_->batch.add(on_device ? make_step(StepKind::fill, LaneKind::compute, origin, pattern)
-                               : make_step(StepKind::host_fill, LaneKind::host, origin, pattern),
-                     {&to, 1});
+    batch().add(on_device ? make_step(StepKind::fill, LaneKind::compute, origin, pattern)
+                          : make_step(StepKind::host_fill, LaneKind::host, origin, pattern),
+                {&to, 1});
   });
 }
 
 void Recorder::after(const Ref<Snapshot>& snapshot, const std::source_location& where) {
   ArgumentList list{snapshot};
-  open_->batch.add(gate_step(list, {"after", where}), {});
+  open()->batch.add(gate_step(list, {"after", where}), {});
 }
 
 void Recorder::after(const Ticket& ticket, const std::source_location& where) {
@@ -153,7 +197,7 @@ void Recorder::after(const Ticket& ticket, const std::source_location& where) {
     Step step = make_step(StepKind::host, LaneKind::host, {"after", where}, call.arguments);
     step.invoke = call.invoke;
     step.barrier = true;
-    open_->batch.add(step, {});
+    open()->batch.add(step, {});
   };
   with_call<CallKind::host>(record, AwaitTicket{ticket});
 }

@@ -16,7 +16,10 @@ class Recorder {
  public:
   explicit Recorder(Executor& executor) : executor_(&executor) {}
 
-  Executor::SubmissionPtr& open() noexcept { return open_; }
+  /// Throws `UsageError` while steps are being collected.
+  Executor::SubmissionPtr& open();
+  [[nodiscard]] bool is_collecting() const noexcept { return collecting_ != nullptr; }
+  [[nodiscard]] bool has_next_name() const noexcept { return next_name_.has_value(); }
   void name_next(const char* name) { next_name_ = name; }
 
   void launch(const Launch& launch, std::span<const Declared> accesses, const std::source_location& where);
@@ -25,6 +28,10 @@ class Recorder {
   void fill(const Declared& to, const Arguments& pattern, const std::source_location& where);
   void after(const Ref<Snapshot>& snapshot, const std::source_location& where);
   void after(const Ticket& ticket, const std::source_location& where);
+
+  void loop(const Region& stop, const CountHere& max_iterations, const Callback<>& body);
+  /// The steps that `body` records, which do not go in the open batch.
+  Ref<KeptBatch> collect(const Callback<>& body);
 
   // For callers that have checked both sides, and know their kinds of memory.
   void copy_in_stream(const Region& from, const Region& to, LaneKind lane, Stage stage, const Origin& origin);
@@ -38,11 +45,13 @@ class Recorder {
     std::uint64_t waits = 0;
   };
 
+  Batch& batch() noexcept { return collecting_ != nullptr ? *collecting_ : open_->batch; }
   const char* take_name(const char* fallback);
   void check_device_arguments(std::span<const Declared> accesses);
 
   Executor* executor_;
   Executor::SubmissionPtr open_ = std::make_unique<Submission>();
+  Batch* collecting_ = nullptr;
   std::optional<std::string> next_name_;
   std::array<Checked, 64> checked_{};
 };

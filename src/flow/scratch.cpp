@@ -41,6 +41,17 @@ Storage Scratch::take(std::size_t bytes) {
   return {*block, bytes};
 }
 
+Storage Scratch::take_for_good(std::size_t bytes) {
+  // Without a recycler it would count as a destroyed buffer that flows should hurry to release.
+  struct LeaveToSteps final : Recycler {
+    void recycle(Allocation& /*allocation*/) noexcept override {}
+  };
+  if (bytes == 0) return {};
+  const Ref<Allocation> block = make_ref<Allocation>(*device_, Space::device, bytes);
+  block->set_recycler(Ref<Recycler>{new LeaveToSteps});
+  return {*block, bytes};
+}
+
 void Scratch::recycle(Allocation& allocation) noexcept {
   const std::scoped_lock lock{mutex_};
   if (closed_) return;

@@ -16,6 +16,8 @@ class Scratch final : public Recycler {
   explicit Scratch(DeviceState& device) : device_(&device) {}
 
   Storage take(std::size_t bytes);
+  /// A block that is never handed out again, for steps that are kept.
+  Storage take_for_good(std::size_t bytes);
   void recycle(Allocation& allocation) noexcept override;
   /// Returns the blocks without a buffer to the device, each once its steps have ended.
   void clear() noexcept;

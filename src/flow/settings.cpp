@@ -45,12 +45,15 @@ void apply_environment(FlowSettings& settings, const char* value) {
   };
   if (text == "streams") {
     settings.mode = Mode::streams;
+  } else if (text == "graphs") {
+    settings.mode = Mode::graphs;
   } else if (text == "serial") {
     settings.mode = Mode::serial;
   } else if (text == "shuffled" || (text.starts_with(seeded) && read_seed())) {
     settings.mode = Mode::shuffled;
   } else {
-    throw UsageError{"BRAID_MODE is " + quote(value) + "; use automatic, streams, serial, shuffled or shuffled:SEED"};
+    throw UsageError{"BRAID_MODE is " + quote(value) +
+                     "; use automatic, streams, graphs, serial, shuffled or shuffled:SEED"};
   }
 }
 
@@ -63,10 +66,9 @@ FlowSettings resolve_settings(const FlowOptions& options, const char* braid_mode
                         {in_range("streams", options.streams, most_streams), copy_lanes, copy_lanes,
                          std::clamp(cpu_quota(), fewest_host_lanes, most_host_lanes), staged_lanes, staged_lanes},
                         options.follow_default_stream};
-  if (options.mode == Mode::automatic) {
-    settings.mode = Mode::streams;
-    if (braid_mode != nullptr) apply_environment(settings, braid_mode);
-  }
+  if (options.mode == Mode::automatic && braid_mode != nullptr) apply_environment(settings, braid_mode);
+  settings.graphs_for_batches = settings.graphs_for_loops =
+      settings.mode == Mode::automatic || settings.mode == Mode::graphs;
   return settings;
 }
 

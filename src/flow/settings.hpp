@@ -10,14 +10,17 @@ class StageClock;
 
 /// A flow's options, checked and with the environment applied.
 struct FlowSettings {
-  /// Never `automatic`.
-  Mode mode = Mode::streams;
+  Mode mode = Mode::automatic;
   std::uint64_t seed = 0;
   LaneBounds lanes{};
   bool follow_default_stream = true;
+  bool graphs_for_batches = false;
+  bool graphs_for_loops = false;
   /// Times every step, if set; it outlives the flow.
   StageClock* clock = nullptr;
 };
+
+inline bool overlaps_steps(Mode mode) { return mode != Mode::serial && mode != Mode::shuffled; }
 
 /// `braid_mode` is the value of `BRAID_MODE`, or null. Throws `UsageError`.
 FlowSettings resolve_settings(const FlowOptions& options, const char* braid_mode);

@@ -42,18 +42,14 @@ Operation Ordering::submit(StreamId stream) {
   return operation;
 }
 
-Operation Ordering::record(EventId event, StreamId stream) {
-  OperationId& latest = events_.at(event);
-  Operation operation = submit(stream);
-  latest = operation.id;
+Operation Ordering::as_record(EventId event, Operation operation) {
+  events_.at(event) = operation.id;
   return operation;
 }
 
-Operation Ordering::wait(StreamId stream, EventId event) {
-  const OperationId recorded = snapshot(event);
-  Operation operation = submit(stream);
-  operation.awaited = recorded;
-  if (recorded != no_operation) operation.after.push_back(recorded);
+Operation Ordering::as_wait(EventId event, Operation operation) const {
+  operation.awaited = snapshot(event);
+  if (operation.awaited != no_operation) operation.after.push_back(operation.awaited);
   return operation;
 }
 

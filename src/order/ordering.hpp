@@ -37,15 +37,22 @@ class Ordering {
   void remove_stream(StreamId stream);
   [[nodiscard]] bool has_stream(StreamId stream) const { return streams_.contains(stream); }
 
+  [[nodiscard]] StreamKind kind(StreamId stream) const { return streams_.at(stream).kind; }
+
   EventId add_event();
   void remove_event(EventId event);
   [[nodiscard]] bool has_event(EventId event) const { return events_.contains(event); }
 
   /// A kernel, a copy, a memset or a host function.
   Operation submit(StreamId stream);
-  Operation record(EventId event, StreamId stream);
+  /// A graph's node: it is in no stream, and follows only what the caller adds.
+  Operation detached() { return {++last_operation_, {}}; }
+  Operation record(EventId event, StreamId stream) { return as_record(event, submit(stream)); }
   /// Binds to the event's present snapshot; an event never recorded orders nothing.
-  Operation wait(StreamId stream, EventId event);
+  Operation wait(StreamId stream, EventId event) { return as_wait(event, submit(stream)); }
+  /// Make any operation a record or a wait.
+  Operation as_record(EventId event, Operation operation);
+  [[nodiscard]] Operation as_wait(EventId event, Operation operation) const;
 
   /// What the host waits for when it synchronises with a stream.
   [[nodiscard]] std::vector<OperationId> pending(StreamId stream) const;

@@ -80,6 +80,8 @@ class PipelineRun {
     FlowSettings settings =
         resolve_settings({options_->mode, options_->seed, streams, 1, false}, std::getenv("BRAID_MODE"));
     settings.clock = clock_.get();
+    // Launches of one graph never overlap, and chunks must.
+    settings.graphs_for_batches = false;
     return settings;
   }
 
@@ -128,14 +130,14 @@ class PipelineRun {
 
   /// A small run's uploads start before its flow is made, which hides the making.
   [[nodiscard]] bool has_head_start() const {
-    return is_small(layout_) && layout_.chunks == 1 && !clock_ && settings_.mode == Mode::streams &&
+    return is_small(layout_) && layout_.chunks == 1 && !clock_ && overlaps_steps(settings_.mode) &&
            std::ranges::none_of(arrays_->entries(), [](const Arrays::Entry& entry) { return entry.input != nullptr; });
   }
 
   Flow start() {
     Backend& backend = device_->backend();
     // The caller waits in any case, and this way files and host memory are covered too.
-    backend.synchronize(legacy_stream());
+    if (!backend.graphs().bars_legacy_stream()) backend.synchronize(legacy_stream());
     if (!has_head_start()) return Core::wrap<Flow>(make_ref<FlowState>(*device_, settings_));
 
     NativeStream stream = device_->take_stream();

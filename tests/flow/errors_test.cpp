@@ -143,8 +143,10 @@ TEST_P(FlowErrors, FaultInSerialModeNamesItsStep) {
 }
 
 TEST_F(OnGpu, FaultListsTheUnfinishedSteps) {
-  EXPECT_EXIT(print_fault(device(), Mode::streams), testing::ExitedWithCode(0),
-              "step \"Crash\" \\(steps.cu:[0-9]+\\).*\"third\".*\"fifth\".*BRAID_MODE=serial");
+  for (const Mode mode : {Mode::streams, Mode::graphs}) {
+    EXPECT_EXIT(print_fault(device(), mode), testing::ExitedWithCode(0),
+                "step \"Crash\" \\(steps.cu:[0-9]+\\).*\"third\".*\"fifth\".*BRAID_MODE=serial");
+  }
 }
 
 TEST_F(OnGpu, FunctorCompiledWithoutNvccIsRefused) {

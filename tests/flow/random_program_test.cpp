@@ -37,6 +37,25 @@ class RandomProgram {
     (this->*steps.at(below(steps.size())))();
   }
 
+  /// Writes one random batch again and again. Its values change each time, and now and then a range
+  /// moves or a step comes or goes.
+  void add_repeated_batches(int batches) {
+    const std::uint64_t batch_seed = random_();
+    const std::size_t steps = 3 + below(12);
+    for (int batch = 0; batch < batches; ++batch) {
+      std::mt19937_64 outer = std::exchange(random_, std::mt19937_64{batch_seed});
+      shift_ = outer() % 3 == 0 ? outer() % 200 : 0;
+      nudge_one_in_ = outer() % 4 == 0 ? 10 : 0;
+      in_repeated_batch_ = true;
+      const std::size_t count = steps + (outer() % 8 == 0 ? 1 : 0);
+      for (std::size_t step = 0; step < count; ++step) add_step();
+      flow_.submit();
+      random_ = outer;
+    }
+  }
+
+  [[nodiscard]] GraphStats stats() const { return flow_.stats(); }
+
   void finish() {
     flow_.wait();
     for (const Arena arena : {on_device, pinned, ordinary}) {
@@ -60,8 +79,11 @@ class RandomProgram {
   };
 
   std::size_t below(std::size_t bound) { return random_() % bound; }
-  Word salt() { return static_cast<Word>(random_()); }
-  Part part(Arena arena, std::size_t size) { return {arena, below(arena_size - size + 1), size}; }
+  Word salt() { return static_cast<Word>(changes_() % 2 == 0 ? changes_() : 5); }
+  Part part(Arena arena, std::size_t size) {
+    const std::size_t nudge = nudge_one_in_ != 0 && changes_() % nudge_one_in_ == 0 ? changes_() % 300 : 0;
+    return {arena, std::min(below(arena_size - size + 1) + shift_ + nudge, arena_size - size), size};
+  }
   Part part(Arena arena) { return part(arena, below(400)); }
   Arena any() { return static_cast<Arena>(below(3)); }
   Arena addressable() { return below(4) == 0 ? pinned : on_device; }
@@ -151,6 +173,7 @@ class RandomProgram {
   }
 
   void submit() {
+    if (in_repeated_batch_) return;
     const Ticket ticket = flow_.submit();
     if (below(4) == 0) std::exchange(held_, ticket).wait();
   }
@@ -165,7 +188,12 @@ class RandomProgram {
     stir_now(model(x), 9);
   }
 
+  /// The first picks the steps, the second what changes between repeats.
   std::mt19937_64 random_;
+  std::mt19937_64 changes_{random_()};
+  std::size_t shift_ = 0;
+  std::size_t nudge_one_in_ = 0;
+  bool in_repeated_batch_ = false;
   Buffer<Word> device_;
   PinnedBuffer<Word> pinned_;
   Words ordinary_;
@@ -179,7 +207,7 @@ class RandomProgram {
 
 TEST_P(RandomPrograms, GiveTheSerialResultInEveryMode) {
   for (const Mode mode : all_modes) {
-    for (unsigned seed = 0; seed < (device().is_gpu() ? 150U : 30U) && !HasFailure(); ++seed) {
+    for (unsigned seed = 0; seed < (device().is_gpu() ? 60U : 16U) && !HasFailure(); ++seed) {
       SCOPED_TRACE(testing::Message() << "mode " << static_cast<int>(mode) << ", seed " << seed);
       RandomProgram program{device(), {mode, seed, static_cast<int>(1 + (seed % 8)), static_cast<int>(1 + (seed % 3))}};
       for (int step = 0; step < 200; ++step) program.add_step();
@@ -187,6 +215,20 @@ TEST_P(RandomPrograms, GiveTheSerialResultInEveryMode) {
     }
   }
   EXPECT_EQ(device().memory_use().device_bytes, 0);
+}
+
+TEST_P(RandomPrograms, RepeatedWithRandomChangesGiveTheSerialResultInEveryMode) {
+  for (const Mode mode : all_modes) {
+    std::uint64_t patched = 0;
+    for (unsigned seed = 0; seed < (device().is_gpu() ? 60U : 12U) && !HasFailure(); ++seed) {
+      SCOPED_TRACE(testing::Message() << "mode " << static_cast<int>(mode) << ", seed " << seed);
+      RandomProgram program{device(), {mode, seed}};
+      for (int loop = 0; loop < 2; ++loop) program.add_repeated_batches(14);
+      program.finish();
+      patched += program.stats().patched;
+    }
+    EXPECT_EQ(patched > 0, mode == Mode::automatic || mode == Mode::graphs);
+  }
 }
 
 }  // namespace

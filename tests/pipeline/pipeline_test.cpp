@@ -20,7 +20,7 @@ TEST_P(Pipelines, RandomStencilsMatchTheWholeArrayAtOnce) {
     const Halo halo{random() % 3 * (random() % 70), random() % 3 * (random() % 70)};
     const PipelineOptions options{.chunk_size = random() % 8 == 0 ? 0 : 5 + (random() % 80),
                                   .depth = random() % 5,
-                                  .mode = std::data(all_modes)[seed % 3],
+                                  .mode = std::data(all_modes)[seed % all_modes.size()],
                                   .seed = seed};
     PinnedBuffer<Word> pinned{device(), 3 * size};
     Words ordinary(3 * size);

@@ -45,7 +45,7 @@ class OnBothDevices : public OnGpu, public testing::WithParamInterface<bool> {
 #define ON_BOTH_DEVICES(suite) \
   INSTANTIATE_TEST_SUITE_P(, suite, testing::Bool(), [](const auto& tested) { return tested.param ? "gpu" : "host"; })
 
-inline constexpr std::array all_modes{Mode::streams, Mode::serial, Mode::shuffled};
+inline constexpr std::array all_modes{Mode::streams, Mode::serial, Mode::shuffled, Mode::graphs, Mode::automatic};
 
 using Words = std::vector<Word>;
 

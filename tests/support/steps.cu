@@ -92,6 +92,12 @@ struct AddPosition {
   }
 };
 
+struct CountUp {
+  BRAID_HOST_DEVICE void operator()(std::size_t /*index*/, Word* count, Word last, int* stop) const {
+    *stop = ++*count == last ? 1 : 0;
+  }
+};
+
 struct Crash {
   BRAID_HOST_DEVICE void operator()(std::size_t /*index*/) const {
 #ifdef __CUDA_ARCH__
@@ -122,6 +128,8 @@ void raise(Flow& flow, Signal& signal, const detail::Mention& access) {
 }
 
 void stir(const Stream& stream, Span<Word> x, Word salt) { stream.for_each(x.size(), Stir{}, inout(x), salt); }
+Node stir(const Graph& graph, Span<Word> x, Word salt) { return graph.for_each(x.size(), Stir{}, inout(x), salt); }
+void stir(const Patch& patch, Span<Word> x, Word salt) { patch.for_each(x.size(), Stir{}, inout(x), salt); }
 void stir(Flow& flow, Span<Word> x, Word salt) { flow.for_each(x.size(), Stir{}, inout(x), salt); }
 void stir(Flow& flow, Rect<Word> x, Word salt) {
   flow.for_each(x.width() * x.height(), Stir{x.width(), x.pitch()}, inout(x), salt);
@@ -148,6 +156,10 @@ void add_up(Flow& flow, Span<const Word> x, Span<unsigned long long> total) {
 
 void add_position(Flow& flow, Span<std::uint8_t> x, std::size_t first) {
   flow.for_each(x.size(), AddPosition{}, inout(x), first);
+}
+
+void count_up(Flow& flow, Span<Word> count, Word last, Span<int> stop) {
+  flow.for_each(1, CountUp{}, inout(count), last, out(stop));
 }
 
 void crash(const Stream& stream) { stream.for_each(1, Crash{}); }

@@ -42,6 +42,8 @@ void raise(Flow& flow, Signal& signal, const detail::Mention& access);
 
 /// `x[i] = mixed(x[i], salt)`
 void stir(const Stream& stream, Span<Word> x, Word salt);
+Node stir(const Graph& graph, Span<Word> x, Word salt);
+void stir(const Patch& patch, Span<Word> x, Word salt);
 void stir(Flow& flow, Span<Word> x, Word salt);
 void stir(Flow& flow, Rect<Word> x, Word salt);
 /// `z[i] = mixed(x[i], y[i])`
@@ -57,6 +59,11 @@ void split(Flow& flow, Span<const Word> x, Span<const std::uint8_t> scale, Span<
 void add_up(Flow& flow, Span<const Word> x, Span<unsigned long long> total);
 /// `x[i] += (first + i) >> 28`
 void add_position(Flow& flow, Span<std::uint8_t> x, std::size_t first);
+
+/// Adds 1 to the count, and sets the flag once it is `last`.
+void count_up(Flow& flow, Span<Word> count, Word last, Span<int> stop);
+/// Two reductions: 100 and all of `x`, and the largest `mixed(x[i], salt)`.
+void sum_and_largest_mix(Flow& flow, Span<const Word> x, Word salt, Span<unsigned long long> sum, Span<Word> largest);
 
 /// A step named "Crash" that faults.
 void crash(const Stream& stream);

@@ -17,6 +17,7 @@ struct ValueType {
   std::size_t alignment = 1;
   void (*copy)(void* to, const void* from) = nullptr;
   void (*destroy)(void* value) = nullptr;
+  bool empty = false;
 };
 
 template <class T>
@@ -33,7 +34,8 @@ template <class T>
 constexpr ValueType value_type() {
   static_assert(std::is_copy_constructible_v<T>, "braid: values and callables are copied when recorded");
   if constexpr (std::is_trivially_copyable_v<T>) {
-    return {sizeof(T), alignof(T), nullptr, nullptr};
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may well be a pointer
+    return {sizeof(T), alignof(T), nullptr, nullptr, std::is_empty_v<T>};
   } else {
     return {sizeof(T), alignof(T), &copy_value<T>, &destroy_value<T>};
   }

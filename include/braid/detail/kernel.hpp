@@ -38,11 +38,11 @@ struct Kernel {
 };
 
 struct Launch {
-  Kernel kernel;
-  Shape shape;
+  Kernel kernel = {};
+  Shape shape = {};
   /// A functor's item count.
   std::size_t items = 0;
-  Arguments arguments;
+  Arguments arguments = {};
 };
 
 /// The type's name within `type_name`'s signature, or `fallback` for a lambda. It lives for ever.
@@ -100,7 +100,13 @@ struct ForEach {
 #ifdef __CUDACC__
     result.on_gpu = reinterpret_cast<const void*>(&for_each_kernel<F, Values...>);
 #endif
-    if constexpr (!is_device_lambda<F>) {
+#if defined(__clang__) && defined(__CUDA__)
+    // clang, unlike nvcc, sees that the host cannot call a `__device__` function.
+    constexpr bool has_host_code = std::is_invocable_v<F&, std::size_t, Values&...>;
+#else
+    constexpr bool has_host_code = !is_device_lambda<F>;
+#endif
+    if constexpr (has_host_code) {
       static_assert(std::is_invocable_v<F&, std::size_t, Values&...>,
                     "braid: the functor cannot be called with (index, arguments...); `in` gives a pointer to const");
       result.on_host = &on_host;

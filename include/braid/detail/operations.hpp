@@ -33,7 +33,9 @@ class Operations {
   /// Copies between memory of any kind. In a stream, with ordinary memory on a side, it may block.
   template <Memory From, Memory To>
   Result copy(From&& from, To&& to, std::source_location where = std::source_location::current()) const {
-    return target().submit({.kind = RequestKind::copy, .where = where, .copy = copy_request(std::forward<From>(from), std::forward<To>(to))});
+    return target().submit({.kind = RequestKind::copy,
+                            .where = where,
+                            .copy = copy_request(std::forward<From>(from), std::forward<To>(to))});
   }
 
   /// Sets every byte of device, managed or pinned memory.
@@ -47,16 +49,22 @@ class Operations {
   template <class... Params, class... Args>
   Result launch(void (*kernel)(Params...), ShapeHere shape, const Args&... args) const {
     const DeclarationList<Args...> declared{args...};
-    const auto use = [&](const Launch& launch) { return target().submit({RequestKind::launch, shape.where, launch, declared.view()}); };
-    return with_passed([&](const auto&... values) { return with_kernel_launch(use, kernel, shape.shape, values...); }, args...);
+    const auto use = [&](const Launch& launch) {
+      return target().submit({RequestKind::launch, shape.where, launch, declared.view()});
+    };
+    return with_passed([&](const auto&... values) { return with_kernel_launch(use, kernel, shape.shape, values...); },
+                       args...);
   }
 
   /// Calls `functor(index, args...)` for each index below `count`, in no order, on either device.
   template <class F, class... Args, class Compiler = ThisCompiler>
   Result for_each(CountHere count, const F& functor, const Args&... args) const {
     const DeclarationList<Args...> declared{args...};
-    const auto use = [&](const Launch& launch) { return target().submit({RequestKind::launch, count.where, launch, declared.view()}); };
-    return with_passed([&](const auto&... values) { return with_functor_launch<Compiler>(use, count, functor, values...); }, args...);
+    const auto use = [&](const Launch& launch) {
+      return target().submit({RequestKind::launch, count.where, launch, declared.view()});
+    };
+    return with_passed(
+        [&](const auto&... values) { return with_functor_launch<Compiler>(use, count, functor, values...); }, args...);
   }
 
   /// Runs a host function. It must not call CUDA or braid, nor wait for work that is not ordered

@@ -5,7 +5,9 @@
 
 namespace braid::detail {
 
-/// Throws `FaultError` for an error that ruins the context, `MemoryError` or `DeviceError` for others.
+bool ruins_context(cudaError_t status);
+
+/// Throws `FaultError` for an error that ruins the context, and a fitting error for others.
 [[noreturn]] void throw_cuda_error(const char* call, cudaError_t status);
 
 /// Makes a CUDA call and returns its status. A failure is taken out of the thread's last-error slot
@@ -49,6 +51,22 @@ class CurrentDevice {
  private:
   int callers_ = 0;
   bool switched_ = false;
+};
+
+/// The same, for calls that CUDA deems unsafe during a capture. braid's touch only what it names, so
+/// they are let through, and spoil no capture that another thread has open.
+class BesideCaptures {
+ public:
+  explicit BesideCaptures(int index) noexcept : current_(index) { exchange(); }
+  BesideCaptures(const BesideCaptures&) = delete;
+  BesideCaptures& operator=(const BesideCaptures&) = delete;
+  ~BesideCaptures() { exchange(); }
+
+ private:
+  void exchange() noexcept { BRAID_CUDA_QUIETLY(cudaThreadExchangeStreamCaptureMode, &mode_); }
+
+  CurrentDevice current_;
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
 }  // namespace braid::detail

@@ -1,14 +1,14 @@
 #include <memory>
-#include <tuple>
 #include <utility>
 
 #include "device/blame.hpp"
 #include "device/cuda/call.hpp"
+#include "device/cuda/cuda_graphs.hpp"
 #include "device/cuda/fill.hpp"
 #include "device/cuda/kernels.hpp"
 #include "device/cuda/memory.hpp"
 #include "device/cuda/survey.hpp"
-#include "device/helpers.hpp"
+#include "device/host_function.hpp"
 #include "device/toolkit.hpp"
 
 namespace braid::detail {
@@ -30,8 +30,10 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] const Profile& profile() const noexcept override { return profile_; }
 
+  GraphBackend& graphs() noexcept override { return *graphs_; }
+
   void synchronize() override {
-    const CurrentDevice current{index_};
+    const BesideCaptures scope{index_};
     BRAID_CUDA(cudaDeviceSynchronize);
   }
 
@@ -56,12 +58,12 @@ class CudaBackend final : public Backend {
   }
 
   bool query(NativeStream stream) override {
-    const CurrentDevice current{index_};
+    const BesideCaptures scope{index_};
     return is_complete("cudaStreamQuery", attempt(cudaStreamQuery, stream));
   }
 
   void synchronize(NativeStream stream) override {
-    const CurrentDevice current{index_};
+    const BesideCaptures scope{index_};
     BRAID_CUDA(cudaStreamSynchronize, stream);
   }
 
@@ -89,17 +91,17 @@ class CudaBackend final : public Backend {
   }
 
   bool query(NativeEvent event) override {
-    const CurrentDevice current{index_};
+    const BesideCaptures scope{index_};
     return is_complete("cudaEventQuery", attempt(cudaEventQuery, event));
   }
 
   void synchronize(NativeEvent event) override {
-    const CurrentDevice current{index_};
+    const BesideCaptures scope{index_};
     BRAID_CUDA(cudaEventSynchronize, event);
   }
 
   double elapsed_us(NativeEvent start, NativeEvent end) override {
-    const CurrentDevice current{index_};
+    const BesideCaptures scope{index_};
     float milliseconds = 0;
     const cudaError_t status = attempt(cudaEventElapsedTime, &milliseconds, start, end);
     if (status == cudaErrorNotReady || status == cudaErrorInvalidResourceHandle) throw untimed_events();
@@ -108,27 +110,27 @@ class CudaBackend final : public Backend {
   }
 
   void* allocate(Space space, std::size_t bytes) override {
-    const CurrentDevice current{index_};
+    const BesideCaptures scope{index_};
     return memory_.allocate(space, bytes);
   }
 
   void free(Space space, void* data) noexcept override {
-    const CurrentDevice current{index_};
+    const BesideCaptures scope{index_};
     memory_.free(space, data);
   }
 
   void* allocate_on(NativeStream stream, std::size_t bytes) override {
-    const CurrentDevice current{index_};
+    const BesideCaptures scope{index_};
     return memory_.allocate_on(stream, bytes);
   }
 
   void free_on(NativeStream stream, void* data) noexcept override {
-    const CurrentDevice current{index_};
+    const BesideCaptures scope{index_};
     BRAID_CUDA_QUIETLY(cudaFreeAsync, data, stream);
   }
 
   void free_adopted(Space space, void* data) noexcept override {
-    const CurrentDevice current{index_};
+    const BesideCaptures scope{index_};
     if (space == Space::device) {
       BRAID_CUDA_QUIETLY(cudaFree, data);
     } else {
@@ -137,7 +139,7 @@ class CudaBackend final : public Backend {
   }
 
   void trim() override {
-    const CurrentDevice current{index_};
+    const BesideCaptures scope{index_};
     memory_.trim();
   }
 
@@ -158,23 +160,10 @@ class CudaBackend final : public Backend {
     fill_on_gpu(stream, to, pattern, pattern_bytes);
   }
 
-  void call(NativeStream stream, std::function<void()> function) override {
-    using Function = std::function<void()>;
+  void call(NativeStream stream, HostFunction& function) override {
     const CurrentDevice current{index_};
-    // The function's captures may own buffers or streams, whose destructors call CUDA, as a host
-    // function may not. So they are destroyed on another thread.
-    struct Pending {
-      Function function;
-      Helpers* helpers;
-    };
-    const cudaHostFn_t run = [](void* data) {
-      auto* pending = static_cast<Pending*>(data);
-      pending->function();
-      pending->helpers->run([pending] { delete pending; });
-    };
-    auto pending = std::make_unique<Pending>(Pending{std::move(function), &helpers_});
-    BRAID_CUDA(cudaLaunchHostFunc, stream, run, static_cast<void*>(pending.get()));
-    std::ignore = pending.release();
+    const cudaHostFn_t run = [](void* data) { static_cast<HostFunction*>(data)->run(); };
+    BRAID_CUDA(cudaLaunchHostFunc, stream, run, &function);
   }
 
   const char* name_of(const Kernel& kernel) override { return kernels_.name_of(kernel); }
@@ -203,7 +192,7 @@ class CudaBackend final : public Backend {
   Profile profile_;
   Kernels kernels_;
   GpuMemory memory_;
-  Helpers helpers_;
+  std::unique_ptr<GraphBackend> graphs_ = make_cuda_graphs(index_, kernels_);
 };
 
 }  // namespace

@@ -15,13 +15,20 @@ namespace braid::detail {
 static_assert(sizeof FillArguments::pattern == max_pattern_bytes);
 
 void fill_on_gpu(NativeStream stream, const Region& to, const void* pattern, std::size_t pattern_bytes) {
-  const Region rows = is_contiguous(to) ? linear_region(to.data, size_bytes(to)) : to;
+  const Region rows = flattened(to);
   const std::span bytes{static_cast<const unsigned char*>(pattern), pattern_bytes};
   if (std::ranges::count(bytes, bytes[0]) == std::ssize(bytes)) {
     if (rows.rows == 1) return BRAID_CUDA(cudaMemsetAsync, rows.data, int{bytes[0]}, rows.row_bytes, stream);
     return BRAID_CUDA(cudaMemset2DAsync, rows.data, rows.pitch, int{bytes[0]}, rows.row_bytes, rows.rows, stream);
   }
+  FillLaunch fill = plan_fill(to, pattern, pattern_bytes);
+  void* argument = &fill.arguments;
+  BRAID_CUDA(cudaLaunchKernel, fill.function, dim3{fill.shape.grid.x, fill.shape.grid.y}, dim3{fill.shape.block.x},
+             &argument, std::size_t{0}, stream);
+}
 
+FillLaunch plan_fill(const Region& to, const void* pattern, std::size_t pattern_bytes) {
+  const Region rows = flattened(to);
   // The widest word to which every row is aligned, and of which the repeated pattern is a whole number.
   constexpr std::size_t widest = 16;
   const std::size_t addresses = reinterpret_cast<std::uintptr_t>(rows.data) | rows.row_bytes | rows.pitch | widest;
@@ -35,10 +42,9 @@ void fill_on_gpu(NativeStream stream, const Region& to, const void* pattern, std
 
   constexpr std::size_t block = 256;
   constexpr std::size_t most_blocks = 65535;
-  const dim3 grid{static_cast<unsigned>(std::min((job.row_length + block - 1) / block, most_blocks)),
-                  static_cast<unsigned>(std::min(job.rows, most_blocks))};
-  void* argument = &job;
-  BRAID_CUDA(cudaLaunchKernel, fill_kernel(word), grid, dim3{block}, &argument, std::size_t{0}, stream);
+  return {fill_kernel(word),
+          {{std::min((job.row_length + block - 1) / block, most_blocks), std::min(job.rows, most_blocks)}, block},
+          job};
 }
 
 }  // namespace braid::detail

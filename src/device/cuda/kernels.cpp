@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "device/blame.hpp"
 #include "device/cuda/call.hpp"
 #include "device/cuda/driver.hpp"
 #include "device/names.hpp"
@@ -26,6 +27,8 @@ class Config {
   Config(const Shape& shape, NativeStream stream)
       : config_{to_dim3(shape.grid), to_dim3(shape.block), shape.shared_bytes, stream, attributes_.data(), 0} {
     if (shape.cooperative) add(cudaLaunchAttributeCooperative).cooperative = 1;
+    if (shape.early_start)
+      add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
     if (shape.cluster != Dim{}) {
       add(cudaLaunchAttributeClusterDimension).clusterDim = {shape.cluster.x, shape.cluster.y, shape.cluster.z};
     }
@@ -43,7 +46,7 @@ class Config {
     return attribute.val;
   }
 
-  std::array<cudaLaunchAttribute, 2> attributes_{};
+  std::array<cudaLaunchAttribute, 3> attributes_{};
   cudaLaunchConfig_t config_;
 };
 
@@ -52,14 +55,16 @@ std::string readable_name(const void* function) {
   if (attempt(cudaFuncGetName, &mangled, function) != cudaSuccess) return "launch";
   const std::unique_ptr<char, void (*)(void*)> demangled{abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr),
                                                          std::free};
-  return demangled && std::string_view{mangled}.starts_with("_Z") ? short_name(demangled.get()) : mangled;
+  if (!demangled || !std::string_view{mangled}.starts_with("_Z")) return mangled;
+  const std::string name = short_name(demangled.get());
+  return name == "for_each_kernel" ? "for_each" : name;
 }
 
 }  // namespace
 
 Kernels::Facts& Kernels::facts_of(const void* function) {
   if (const auto found = facts_.find(function); found != facts_.end()) return found->second;
-  const CurrentDevice current{index_};
+  const BesideCaptures scope{index_};
   cudaFuncAttributes kernel{};
   const cudaError_t status = attempt(cudaFuncGetAttributes, &kernel, function);
   if (status == cudaErrorInvalidDeviceFunction || status == cudaErrorNoKernelImageForDevice ||
@@ -70,21 +75,23 @@ Kernels::Facts& Kernels::facts_of(const void* function) {
   check("cudaFuncGetAttributes", status);
   const Dim cluster{std::max(kernel.requiredClusterWidth, 1), std::max(kernel.requiredClusterHeight, 1),
                     std::max(kernel.requiredClusterDepth, 1)};
+  const std::string launch_name = readable_name(function);
   cudaFunction_t loaded = nullptr;
   BRAID_CUDA(cudaGetFuncBySymbol, &loaded, function);
-  return facts_[function] = {readable_name(function),
-                             loaded,
-                             static_cast<std::size_t>(kernel.maxThreadsPerBlock),
-                             kernel.sharedSizeBytes,
-                             static_cast<std::size_t>(kernel.maxDynamicSharedSizeBytes),
-                             cluster};
+  return facts_[function] = {launch_name, loaded, static_cast<std::size_t>(kernel.maxThreadsPerBlock),
+                             kernel.sharedSizeBytes, static_cast<std::size_t>(kernel.maxDynamicSharedSizeBytes),
+                             cluster,
+                             // Code compiled from older PTX has no instruction to wait with, whatever GPU it runs on.
+                             kernel.ptxVersion >= 90};
 }
 
 const char* Kernels::name_of(const Kernel& kernel) {
   if (kernel.name != nullptr) return kernel.name;
+  if (kernel.on_gpu == nullptr) return "launch";
   const std::scoped_lock lock{mutex_};
-  const auto found = facts_.find(kernel.on_gpu);
-  return found != facts_.end() ? found->second.name.c_str() : "launch";
+  const char* name = "launch";
+  failure_of([&] { name = facts_of(kernel.on_gpu).name.c_str(); });
+  return name;
 }
 
 Kernel Kernels::prepare(const Launch& launch) {
@@ -118,7 +125,7 @@ Kernel Kernels::prepare(const Launch& launch) {
   }
   if (shape.cooperative || launch.shape.cluster != Dim{}) check_residency(launch);
   return {function, launch.kernel.on_host, launch.kernel.name != nullptr ? launch.kernel.name : facts.name.c_str(),
-          facts.loaded};
+          facts.loaded, facts.can_start_early};
 }
 
 /// A cluster, and a cooperative grid, must be on the GPU all at once.
@@ -156,8 +163,8 @@ void Kernels::launch(NativeStream stream, const Launch& launch) const {
   // Going straight to the driver saves the runtime's look-ups, which pays for much of a step. It
   // refuses, having done nothing, on a thread where this GPU is not current.
   static const auto launch_directly = driver_function<decltype(cuLaunchKernel)>("cuLaunchKernel");
-  const auto& [grid, block, shared_bytes, cluster, cooperative] = launch.shape;
-  if (!cooperative && cluster == Dim{} &&
+  const auto& [grid, block, shared_bytes, cluster, cooperative, early_start] = launch.shape;
+  if (!cooperative && !early_start && cluster == Dim{} &&
       launch_directly(static_cast<CUfunction>(launch.kernel.loaded), grid.x, grid.y, grid.z, block.x, block.y, block.z,
                       static_cast<unsigned>(shared_bytes), stream, launch.arguments.values, nullptr) == CUDA_SUCCESS) {
     return;

@@ -28,6 +28,7 @@ class Kernels {
     std::size_t dynamic_shared_limit = 0;
     /// From `__cluster_dims__`.
     Dim cluster;
+    bool can_start_early = false;
   };
 
   Facts& facts_of(const void* function);

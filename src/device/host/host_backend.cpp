@@ -12,14 +12,14 @@
 #include "device/blame.hpp"
 #include "device/host/functor.hpp"
 #include "device/host/heap.hpp"
+#include "device/host/host_graphs.hpp"
 #include "device/host/scheduler.hpp"
-#include "device/region.hpp"
-#include "device/value_store.hpp"
 
 namespace braid::detail {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using order::Captures;
 using order::Ordering;
 
 /// Handles are ids, moved clear of CUDA's special stream values.
@@ -45,12 +45,17 @@ Profile host_profile(const HostOptions& options) {
   return profile;
 }
 
-class HostBackend final : public Backend {
+class HostBackend final : public Backend, private HostStreams {
  public:
   explicit HostBackend(const HostOptions& options) : profile_(host_profile(options)), heap_(profile_.memory_bytes) {}
 
   [[nodiscard]] const Profile& profile() const noexcept override { return profile_; }
-  void synchronize() override { scheduler_.wait_for_all(); }
+  GraphBackend& graphs() noexcept override { return graphs_; }
+
+  void synchronize() override {
+    graphs_.with_captures([](Captures& captures) { captures.look_at_device(); });
+    scheduler_.wait_for_all();
+  }
 
   NativeStream create_stream(const StreamOptions& options) override {
     return scheduler_.with_ordering([&](Ordering& ordering) {
@@ -72,14 +77,14 @@ class HostBackend final : public Backend {
   }
 
   bool query(NativeStream stream) override {
-    const auto pending = scheduler_.with_ordering([id = resolve(stream)](Ordering& ordering) {
+    const auto pending = scheduler_.with_ordering([id = looked_at(stream)](Ordering& ordering) {
       if (!ordering.has_stream(id)) throw UsageError{"that is no stream of the host device"};
       return ordering.pending(id);
     });
     return scheduler_.finished(pending, Scheduler::Faults::unreported);
   }
 
-  void synchronize(NativeStream stream) override { scheduler_.wait_for_stream(resolve(stream)); }
+  void synchronize(NativeStream stream) override { scheduler_.wait_for_stream(looked_at(stream)); }
 
   NativeEvent create_event(bool timing) override {
     return scheduler_.with_ordering([&](Ordering& ordering) {
@@ -98,18 +103,17 @@ class HostBackend final : public Backend {
 
   void record(NativeStream stream, NativeEvent event) override {
     const order::StreamId id = resolve(stream);
-    const bool timed = scheduler_.with_ordering([&](Ordering& /*locked*/) { return times_.contains(to_id(event)); });
-    const Stamp stamp = timed ? std::make_shared<Stamp::element_type>() : nullptr;
-    const auto place = [&](Ordering& ordering) {
-      if (timed) times_[to_id(event)] = stamp;
-      return ordering.record(known(ordering, event), id);
-    };
-    scheduler_.submit(id, place, timed ? Scheduler::Work{[stamp] { *stamp = Clock::now(); }} : nullptr);
+    if (graphs_.with_captures([&](Captures& captures) { return captures.record(to_id(event), id); })) return;
+    put(id, {.kind = NodeKind::record, .event = event}, {}, true);
   }
 
   void wait(NativeStream stream, NativeEvent event) override {
     const order::StreamId id = resolve(stream);
-    scheduler_.submit(id, [&](Ordering& ordering) { return ordering.wait(id, known(ordering, event)); }, nullptr);
+    const order::StreamKind kind = kind_of(id);
+    const bool recorded = latest_record(event) != order::no_operation;
+    if (graphs_.with_captures([&](Captures& captures) { return captures.wait(id, kind, to_id(event), recorded); }))
+      return;
+    put(id, {.kind = NodeKind::wait, .event = event}, {}, true);
   }
 
   bool query(NativeEvent event) override { return scheduler_.finished(snapshot(event), Scheduler::Faults::all); }
@@ -121,12 +125,19 @@ class HostBackend final : public Backend {
 
   void* allocate(Space space, std::size_t bytes) override { return heap_.allocate(space, bytes); }
   void free(Space /*space*/, void* data) noexcept override { heap_.free(data); }
-  void* allocate_on(NativeStream /*stream*/, std::size_t bytes) override {
-    return heap_.allocate(Space::device, bytes);
+
+  /// A captured allocation has one address for all launches, and lives as long as its graph.
+  void* allocate_on(NativeStream stream, std::size_t bytes) override {
+    const std::shared_ptr<void> block{heap_.allocate(Space::device, bytes), [this](void* data) { heap_.free(data); }};
+    graphs_.capture(resolve(stream), {.kind = NodeKind::other, .work = [block] {}});
+    scheduler_.with_ordering([&](Ordering& /*locked*/) { stream_ordered_.emplace(block.get(), block); });
+    return block.get();
   }
 
   void free_on(NativeStream stream, void* data) noexcept override {
-    failure_of([&] { enqueue(stream, [this, data] { heap_.free(data); }, true); });
+    const auto block =
+        scheduler_.with_ordering([&](Ordering& /*locked*/) { return stream_ordered_.extract(data).mapped(); });
+    failure_of([&] { submit(stream, {.kind = NodeKind::other, .work = [block] {}}); });
   }
 
   void free_adopted(Space space, void* data) noexcept override { free(space, data); }
@@ -134,7 +145,7 @@ class HostBackend final : public Backend {
   Location locate(const void* data, std::size_t bytes) override { return heap_.locate(data, bytes); }
 
   void copy(NativeStream stream, const Region& from, const Region& to) override {
-    const order::OperationId id = enqueue(stream, [from, to] { copy_rows(from, to); });
+    const order::OperationId id = submit(stream, host_operation({.kind = NodeKind::copy, .from = from, .to = to}));
     const MemoryKind source = locate(from.data, 1).kind;
     const MemoryKind destination = locate(to.data, 1).kind;
     const bool ordinary = source == MemoryKind::ordinary || destination == MemoryKind::ordinary;
@@ -142,12 +153,14 @@ class HostBackend final : public Backend {
   }
 
   void fill(NativeStream stream, const Region& to, const void* pattern, std::size_t pattern_bytes) override {
-    const auto* first = static_cast<const std::byte*>(pattern);
-    enqueue(stream,
-            [to, bytes = std::vector(first, first + pattern_bytes)] { fill_rows(to, bytes.data(), bytes.size()); });
+    const ValueType type{pattern_bytes};
+    void* value = const_cast<void*>(pattern);
+    submit(stream, host_operation({.kind = NodeKind::fill, .launch = {.arguments = {&value, &type, 1}}, .to = to}));
   }
 
-  void call(NativeStream stream, std::function<void()> function) override { enqueue(stream, std::move(function)); }
+  void call(NativeStream stream, HostFunction& function) override {
+    submit(stream, host_operation({.kind = NodeKind::host, .function = &function}));
+  }
 
   const char* name_of(const Kernel& kernel) override { return kernel.name != nullptr ? kernel.name : "launch"; }
 
@@ -160,12 +173,7 @@ class HostBackend final : public Backend {
   }
 
   void launch(NativeStream stream, const Launch& launch, const Origin& origin) override {
-    auto store = std::make_shared<ValueStore>();
-    Launch kept = launch;
-    kept.arguments = store->keep(launch.arguments);
-    enqueue(stream, [store, kept, origin = Origin{store->keep(origin.name), origin.where}] {
-      as_step(origin, [&] { run_functor(kept); });
-    });
+    submit(stream, host_operation({NodeKind::kernel, origin, launch}));
   }
 
   void prepare_library_call() override {
@@ -188,7 +196,7 @@ class HostBackend final : public Backend {
     std::unordered_map<HostBackend*, NativeStream> streams;
   };
 
-  order::StreamId resolve(NativeStream stream) {
+  order::StreamId resolve(NativeStream stream) override {
     if (stream == legacy_stream()) return Ordering::legacy_stream;
     if (stream != per_thread_stream()) return to_id(stream);
     thread_local ThreadStreams mine;
@@ -202,8 +210,26 @@ class HostBackend final : public Backend {
     return to_id(event);
   }
 
+  order::StreamKind kind_of(order::StreamId stream) override {
+    return scheduler_.with_ordering([&](Ordering& ordering) {
+      if (!ordering.has_stream(stream)) throw UsageError{"that is no stream of the host device"};
+      return ordering.kind(stream);
+    });
+  }
+
+  order::StreamId looked_at(NativeStream stream) {
+    const order::StreamId id = resolve(stream);
+    graphs_.with_captures([id](Captures& captures) { captures.look_at_stream(id); });
+    return id;
+  }
+
+  order::OperationId latest_record(NativeEvent event) {
+    return scheduler_.with_ordering([&](Ordering& ordering) { return ordering.snapshot(known(ordering, event)); });
+  }
+
   std::vector<order::OperationId> snapshot(NativeEvent event) {
-    return {scheduler_.with_ordering([&](Ordering& ordering) { return ordering.snapshot(known(ordering, event)); })};
+    graphs_.with_captures([&](Captures& captures) { captures.look_at_event(to_id(event)); });
+    return {latest_record(event)};
   }
 
   Clock::time_point time_of(NativeEvent event) {
@@ -215,18 +241,37 @@ class HostBackend final : public Backend {
     });
   }
 
-  order::OperationId enqueue(NativeStream stream, Scheduler::Work work, bool despite_faults = false) {
+  /// Runs or captures it; a captured one has no id.
+  order::OperationId submit(NativeStream stream, const HostOperation& operation) {
     const order::StreamId id = resolve(stream);
-    return scheduler_.submit(
-        id, [id](Ordering& ordering) { return ordering.submit(id); }, std::move(work), despite_faults);
+    return graphs_.capture(id, operation) ? order::no_operation : put(id, operation, {}, true);
+  }
+
+  order::OperationId put(order::StreamId stream, const HostOperation& operation,
+                         const std::vector<order::OperationId>& after, bool in_order) override {
+    const bool timed = operation.kind == NodeKind::record && scheduler_.with_ordering([&](Ordering& /*locked*/) {
+      return times_.contains(to_id(operation.event));
+    });
+    const Stamp stamp = timed ? std::make_shared<Stamp::element_type>() : nullptr;
+    const auto place = [&](Ordering& ordering) {
+      const order::EventId event = operation.event != nullptr ? known(ordering, operation.event) : 0;
+      order::Operation placed = in_order ? ordering.submit(stream) : ordering.detached();
+      placed.after.insert(placed.after.end(), after.begin(), after.end());
+      if (timed) times_[event] = stamp;
+      if (operation.kind == NodeKind::record) return ordering.as_record(event, std::move(placed));
+      return operation.kind == NodeKind::wait ? ordering.as_wait(event, std::move(placed)) : placed;
+    };
+    return scheduler_.submit(stream, place, timed ? [stamp] { *stamp = Clock::now(); } : operation.work);
   }
 
   Profile profile_;
   Heap heap_;
   Scheduler scheduler_;
+  HostGraphs graphs_{*this};
   // Guarded by the scheduler's lock.
   std::unordered_map<order::StreamId, int> priorities_;
   std::unordered_map<order::EventId, Stamp> times_;
+  std::unordered_map<void*, std::shared_ptr<void>> stream_ordered_;
 };
 
 }  // namespace

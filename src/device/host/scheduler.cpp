@@ -8,14 +8,13 @@ namespace braid::detail {
 using order::OperationId;
 
 OperationId Scheduler::submit(order::StreamId stream, const std::function<order::Operation(order::Ordering&)>& place,
-                              Work work, bool despite_faults) {
+                              Work work) {
   const std::scoped_lock lock{mutex_};
   if (!ordering_.has_stream(stream)) throw UsageError{"that is no stream of the host device"};
   const order::Operation operation = place(ordering_);
   Node& node = unfinished_[operation.id];
   node.stream = stream;
   node.work = std::move(work);
-  node.despite_faults = despite_faults;
   node.fault = fault_among(operation.after, Faults::unreported);
   if (!node.fault) node.fault = fault_among({operation.awaited}, Faults::all);
   for (const OperationId earlier : operation.after) {
@@ -46,7 +45,7 @@ void Scheduler::run(OperationId id) {
     std::optional<FaultError> fault = node.fault;
     lock.unlock();
     try {
-      if (!fault || node.despite_faults) work();
+      if (!fault) work();
     } catch (const FaultError& error) {
       fault = error;
     }

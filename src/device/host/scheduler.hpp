@@ -30,10 +30,9 @@ class Scheduler {
     return use(ordering_);
   }
 
-  /// `place` adds the operation to the ordering. `work` may be empty. Work that only tidies up
-  /// runs after a fault too.
+  /// `place` adds the operation to the ordering. `work` may be empty.
   order::OperationId submit(order::StreamId stream, const std::function<order::Operation(order::Ordering&)>& place,
-                            Work work, bool despite_faults = false);
+                            Work work);
 
   bool finished(const std::vector<order::OperationId>& operations, Faults which);
   void wait(const std::vector<order::OperationId>& operations);
@@ -45,7 +44,6 @@ class Scheduler {
   struct Node {
     order::StreamId stream = 0;
     Work work;
-    bool despite_faults = false;
     std::size_t unfinished = 0;
     std::vector<order::OperationId> followers;
     std::optional<FaultError> fault;

@@ -1,0 +1,96 @@
+// The graph half of the seam between braid and a device.
+#pragma once
+
+#include <braid/graph.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "device/backend.hpp"
+#include "order/captures.hpp"
+
+namespace braid::detail {
+
+enum class NodeKind : std::uint8_t { kernel, copy, fill, host, record, wait, empty, child, other };
+
+const char* name_of(NodeKind kind);
+
+/// A checked operation. Only the members of its kind count.
+struct NodeSpec {
+  NodeKind kind = NodeKind::empty;
+  Origin origin = {};
+  /// A prepared kernel; for a fill, the pattern as its one argument.
+  Launch launch = {};
+  Region from = {};
+  Region to = {};
+  HostFunction* function = nullptr;
+  NativeEvent event = nullptr;
+  NativeGraph child = nullptr;
+  /// For a patch: the node is known to have this cluster size and cooperativeness.
+  bool same_attributes = false;
+};
+
+struct LoopSpec {
+  const int* stop = nullptr;
+  std::uint64_t max_iterations = 0;
+  /// Device memory for the count.
+  std::uint64_t* counter = nullptr;
+};
+
+/// The graph inside a while node, and its node that every other must precede.
+struct LoopBody {
+  NativeGraph graph = nullptr;
+  NativeNode last = nullptr;
+  bool last_starts_early = false;
+};
+
+/// The message for either device, with the alternative.
+CaptureError capture_error(order::Violation violation);
+
+/// Why an update is refused, for either device.
+inline constexpr const char* topology_changed = "the nodes or edges differ";
+inline constexpr const char* node_kind_changed = "a node is of another kind";
+inline constexpr const char* parameters_changed = "a copy or memset changed in a way that CUDA cannot update";
+
+/// Each call means what its CUDA namesake means, and throws a `braid::Error`. A graph or an
+/// executable serves one thread at a time.
+class GraphBackend {
+ public:
+  GraphBackend() = default;
+  GraphBackend(const GraphBackend&) = delete;
+  GraphBackend& operator=(const GraphBackend&) = delete;
+  virtual ~GraphBackend() = default;
+
+  virtual void begin_capture(NativeStream stream, CaptureMode mode) = 0;
+  virtual NativeGraph end_capture(NativeStream stream) = 0;
+  /// A number for the stream's capture; a spoilt one may have 0.
+  virtual std::optional<std::uint64_t> capture_of(NativeStream stream) = 0;
+  /// Whether a blocking stream is being captured, so that touching the legacy stream would spoil it.
+  virtual bool bars_legacy_stream() = 0;
+
+  virtual NativeGraph create() = 0;
+  virtual void destroy(NativeGraph graph) noexcept = 0;
+  virtual NativeNode add(NativeGraph graph, const NodeSpec& spec) = 0;
+  /// The edge is new, and closes no cycle. With `early`, both are kernels and `to` may start early.
+  virtual void connect(NativeGraph graph, NativeNode from, NativeNode to, bool early) = 0;
+  /// Nothing if the device has no while node.
+  virtual std::optional<LoopBody> add_loop(NativeGraph graph, const LoopSpec& loop) = 0;
+
+  virtual std::vector<NativeNode> nodes(NativeGraph graph) = 0;
+  virtual std::vector<NativeNode> followers(NativeNode node) = 0;
+  /// Its kind, and a kernel's name.
+  virtual std::pair<NodeKind, std::string> describe(NativeNode node) = 0;
+
+  virtual NativeExecutable instantiate(NativeGraph graph) = 0;
+  virtual void destroy(NativeExecutable executable) noexcept = 0;
+  virtual void launch(NativeExecutable executable, NativeStream stream) = 0;
+  /// False, with nothing changed, if the node cannot take that change.
+  virtual bool patch(NativeExecutable executable, NativeNode node, const NodeSpec& spec) = 0;
+  /// Why it was refused, or null.
+  virtual const char* update(NativeExecutable executable, NativeGraph graph) = 0;
+};
+
+}  // namespace braid::detail

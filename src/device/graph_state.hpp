@@ -1,0 +1,62 @@
+// What lies behind `Graph`, `Capture` and `Executable`. Flows use these too.
+#pragma once
+
+#include <unordered_map>
+
+#include "device/belongings.hpp"
+#include "device/device_state.hpp"
+#include "device/graph_backend.hpp"
+
+namespace braid::detail {
+
+class GraphState final : public Counted {
+ public:
+  GraphState(DeviceState& owner, NativeGraph graph) noexcept : device(&owner), native(graph) {}
+  ~GraphState() override { device->graphs().destroy(native); }
+
+  DeviceState* device;
+  NativeGraph native;
+  Belongings belongings;
+  /// The nodes seen so far, and whether each is a kernel that may start early.
+  std::unordered_map<NativeNode, bool> starts_early;
+};
+
+class CaptureState final : public Counted {
+ public:
+  /// The stream must outlive it; `stream_owner` may see to that.
+  CaptureState(DeviceState& device, NativeStream stream, CaptureMode mode, Ref<Counted> stream_owner = {});
+  ~CaptureState() override;
+
+  Ref<GraphState> end();
+
+ private:
+  DeviceState* device_;
+  NativeStream stream_;
+  CaptureMode mode_;
+  Ref<Counted> stream_owner_;
+  std::uint64_t id_ = 0;
+  bool open_ = true;
+};
+
+/// Whether this thread has a capture open that bars unsafe calls.
+bool thread_is_capturing() noexcept;
+
+class ExecutableState final : public Counted {
+ public:
+  explicit ExecutableState(const Ref<GraphState>& from)
+      : device(from->device),
+        native(device->graphs().instantiate(from->native)),
+        graph(from),
+        belongings(from->belongings) {}
+  ExecutableState(DeviceState& owner, NativeExecutable executable) noexcept : device(&owner), native(executable) {}
+  ~ExecutableState() override { device->graphs().destroy(native); }
+
+  DeviceState* device;
+  NativeExecutable native;
+  /// CUDA knows nodes by their handles in this graph.
+  Ref<GraphState> graph;
+  Belongings belongings;
+  std::unordered_map<NativeNode, Belongings> patched;
+};
+
+}  // namespace braid::detail

@@ -1,0 +1,228 @@
+#include "flow/graph/cache.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "device/names.hpp"
+
+namespace braid::detail {
+namespace {
+
+constexpr std::size_t most_entries = 32;
+constexpr std::size_t most_steps = 2048;
+/// A graph's launch costs as much as about two kernels'.
+constexpr std::size_t fewest_gainful_nodes = 3;
+
+/// Building costs about three runs on streams. Each graph that is dropped before it has paid for
+/// itself makes the next shape wait longer.
+constexpr unsigned sightings_before_building = 3;
+constexpr unsigned most_extra_sightings = 1024;
+constexpr std::uint64_t uses_that_pay = 8;
+constexpr std::size_t shapes_watched = 1024;
+
+/// Launches of one graph never overlap, and whatever follows one follows all of it. That costs
+/// nothing if each batch needs the last, but graphs then gain little on steps longer than the first
+/// figure. Otherwise they lose once steps are longer than a launch.
+constexpr double slow_chained_step_us = 20;
+constexpr double slow_independent_step_us = 4;
+constexpr unsigned most_rebuilds_in_a_row = 3;
+constexpr std::uint64_t uses_between_judgements = 1024;
+
+}  // namespace
+
+void GraphCache::choose(const Batch& batch, bool repeats, Outline& outline) {
+  const auto decline = [this](const char* reason) { why_on_streams_ = reason; };
+  const std::size_t fewest_nodes = forced_ ? 1 : fewest_gainful_nodes;
+  if (batch.size() < fewest_nodes) return decline("the batch has too few steps for a graph to gain");
+  if (batch.size() > most_steps) return decline("the batch has over 2,048 steps");
+
+  signature_.read(batch);
+  const std::uint64_t hash = signature_.hash();
+  Entry* entry = find(hash);
+  if (entry == nullptr) {
+    if (!forced_ && !repeats && !seen_often_enough(hash))
+      return decline("the batch's shape has not been seen often enough");
+    entry = &add(batch, hash, outside_graphs(batch), fewest_nodes);
+  }
+  if (!forced_) judge(*entry);
+  if (++entry->uses <= entry->rests_until) return decline(entry->why_resting);
+  draw(*entry, batch, outline);
+}
+
+Ref<GraphPiece> GraphCache::piece_for(const Loop& loop) {
+  const Batch& body = loop.body->batch;
+  const auto uncapturable = [&](std::size_t index) { return uncapturable_.contains(body[index].invoke); };
+  for (std::size_t index = 0; index < body.size(); ++index) {
+    if (uncapturable(index)) return {};
+  }
+  if (body.size() > most_steps) {
+    why_on_streams_ = "the loop's body has over 2,048 steps";
+    return {};
+  }
+  signature_.read(body);
+  for (const std::uint64_t word : {std::uint64_t{reinterpret_cast<std::uintptr_t>(loop.stop)}, loop.max_iterations})
+    signature_.add(word);
+  const std::uint64_t hash = signature_.hash();
+  Entry* entry = find(hash);
+  if (entry == nullptr) {
+    entry = &add(body, hash, std::vector<bool>(body.size()), 1);
+    entry->parts.front().piece->make_loop(loop.stop, loop.max_iterations);
+  }
+  entry->uses += uses_that_pay;
+  return entry->parts.front().piece;
+}
+
+GraphCache::Entry* GraphCache::find(std::uint64_t hash) {
+  const auto found = std::ranges::find_if(
+      entries_, [&](const Entry& entry) { return entry.hash == hash && entry.words == signature_.words(); });
+  if (found == entries_.end()) return nullptr;
+  entries_.splice(entries_.begin(), entries_, found);
+  return &entries_.front();
+}
+
+bool GraphCache::seen_often_enough(std::uint64_t hash) {
+  sightings_.resize(shapes_watched);
+  // A shape has two places to choose from, so that two which alternate cannot keep displacing each other.
+  Sighting& first = sightings_[hash % shapes_watched];
+  Sighting& second = sightings_[(hash % shapes_watched) ^ 1U];
+  if (first.hash != hash) std::swap(first, second);
+  if (first.hash != hash) first = {hash, 0};
+  if (++first.count < sightings_before_building + extra_sightings_) return false;
+  first = {};
+  return true;
+}
+
+std::vector<bool> GraphCache::outside_graphs(const Batch& batch) const {
+  std::vector<bool> outside = forced_ ? std::vector<bool>(batch.size()) : better_outside_graphs(batch);
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    if (!fits_in_graph(batch[index]) || uncapturable_.contains(batch[index].invoke)) outside[index] = true;
+  }
+  return outside;
+}
+
+GraphCache::Entry& GraphCache::add(const Batch& batch, std::uint64_t hash, const std::vector<bool>& outside,
+                                   std::size_t fewest_nodes) {
+  Entry entry{signature_.words(), hash, batch.size()};
+  for (Part& part : partition(batch, outside, fewest_nodes)) {
+    CachedPart& cached = entry.parts.emplace_back();
+    cached.step = part.steps.front();
+    if (!part.is_graph) continue;
+    std::map<std::uint32_t, bool> written;
+    for (const std::uint32_t index : part.steps) {
+      const auto accesses = batch.accesses(batch[index]);
+      for (std::size_t i = 0; i < accesses.size(); ++i)
+        written[signature_.region_of(batch[index], i)] |= is_write(accesses[i]);
+    }
+    written.erase(Signature::no_region);
+    for (const auto& [region, writes] : written)
+      cached.accesses.push_back({region, writes ? AccessMode::write : AccessMode::read});
+    cached.piece = make_ref<GraphPiece>(*device_, std::move(part));
+  }
+  if (std::ranges::none_of(entry.parts, [](const CachedPart& part) { return static_cast<bool>(part.piece); })) {
+    entry.rests_until = UINT64_MAX;
+    entry.why_resting = "too few of the batch's steps can be put together in a graph";
+  } else {
+    stats_.why_built = what_is_new(batch);
+  }
+
+  if (entries_.size() == most_entries) {
+    const bool paid = entries_.back().uses >= uses_that_pay;
+    extra_sightings_ = paid ? extra_sightings_ / 2 : std::min((2 * extra_sightings_) + 1, most_extra_sightings);
+    entries_.pop_back();
+  }
+  return entries_.emplace_front(std::move(entry));
+}
+
+std::string GraphCache::what_is_new(const Batch& batch) const {
+  if (entries_.empty()) return "the first shape";
+  const Entry& last = entries_.front();
+  if (last.steps != batch.size()) {
+    return "the number of steps changed from " + std::to_string(last.steps) + " to " + std::to_string(batch.size());
+  }
+  const auto difference = std::ranges::mismatch(signature_.words(), last.words).in1;
+  const std::size_t index = signature_.step_at(static_cast<std::size_t>(difference - signature_.words().begin()));
+  if (index == batch.size()) return "the steps' ranges overlap in another way, or a loop's flag or cap changed";
+  return describe_step(batch[index].origin.name, batch[index].origin.where) +
+         " is another kind of step, or shares other memory";
+}
+
+/// Sends an entry to streams for a while if its graphs turn out not to gain.
+void GraphCache::judge(Entry& entry) {
+  if (entry.uses < entry.rests_until) return;
+  const std::vector<Region>& regions = signature_.regions();
+  entry.addresses.resize(regions.size());
+  const bool due = (entry.uses - entry.rests_until) % uses_between_judgements == 0;
+  bool all_slow = true;
+  bool thrashing = false;
+  for (CachedPart& part : entry.parts) {
+    if (!part.piece) continue;
+    // The host device's times say nothing about a GPU's.
+    if (due && device_->is_gpu()) part.piece->time_a_launch();
+    if (const std::optional<double> time_us = part.piece->take_time_us()) {
+      const bool chained = std::ranges::any_of(part.accesses, [&](const Access& access) {
+        return access.mode == AccessMode::write && regions[access.region].data == entry.addresses[access.region];
+      });
+      part.slow = *time_us > (chained ? slow_chained_step_us : slow_independent_step_us) *
+                                 static_cast<double>(part.piece->steps().size());
+    }
+    all_slow = all_slow && part.slow;
+    thrashing = thrashing || (!due && part.piece->rebuilds() >= most_rebuilds_in_a_row);
+  }
+  std::ranges::transform(regions, entry.addresses.begin(), &Region::data);
+  if (!all_slow && !thrashing) return;
+  entry.rests_until = entry.uses + uses_between_judgements;
+  entry.why_resting = thrashing ? "the batch keeps changing in ways that CUDA cannot patch"
+                                : "the batch's steps run long enough to hide their launches";
+  for (CachedPart& part : entry.parts) part.slow = false;
+}
+
+void GraphCache::draw(const Entry& entry, const Batch& batch, Outline& outline) {
+  for (const CachedPart& part : entry.parts) {
+    outline.items.push_back({part.step, part.piece});
+    if (!part.piece) {
+      const Step& step = batch[part.step];
+      outline.steps.add_for_planning(step.lane, step.barrier, batch.accesses(step));
+      continue;
+    }
+    accesses_.clear();
+    for (const Access& access : part.accesses) accesses_.push_back({signature_.regions()[access.region], access.mode});
+    outline.steps.add_for_planning(LaneKind::compute, false, accesses_);
+  }
+}
+
+void GraphCache::note(const GraphPiece& piece, Outcome outcome) {
+  if (outcome == Outcome::built && piece.rebuilds() > 0) {
+    stats_.why_built = piece.unpatchable() + " changed in a way that CUDA cannot patch";
+  }
+  if (outcome != Outcome::not_in_graph) return;
+  stats_.why_on_streams = piece.trouble();
+  why_on_streams_ = nullptr;
+  // The shape is cut anew, with that callable between graphs.
+  if (piece.uncapturable() != nullptr) uncapturable_.insert(piece.uncapturable());
+  for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
+    if (std::ranges::none_of(entry->parts, [&](const CachedPart& part) { return part.piece.get() == &piece; }))
+      continue;
+    entry->rests_until = UINT64_MAX;
+    entry->why_resting = nullptr;
+    if (piece.uncapturable() != nullptr) entries_.erase(entry);
+    return;
+  }
+}
+
+void GraphCache::count(Outcome outcome) {
+  if (outcome == Outcome::patched) ++stats_.patched;
+  if (outcome == Outcome::not_in_graph) {
+    ++stats_.on_streams;
+  } else {
+    ++(outcome == Outcome::built ? stats_.built : stats_.replayed);
+  }
+}
+
+GraphStats GraphCache::stats() const {
+  GraphStats stats = stats_;
+  stats.cached = entries_.size();
+  if (why_on_streams_ != nullptr) stats.why_on_streams = why_on_streams_;
+  return stats;
+}
+
+}  // namespace braid::detail

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <braid/flow.hpp>
+#include <cstdint>
+#include <list>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "flow/graph/piece.hpp"
+#include "flow/graph/signature.hpp"
+#include "flow/kept_batch.hpp"
+
+namespace braid::detail {
+
+/// A batch as the planner sees it when some steps run as graphs: each graph is one step, with all
+/// its steps' accesses.
+struct Outline {
+  struct Item {
+    /// The step's index in the batch; a graph's first.
+    std::uint32_t step = 0;
+    Ref<GraphPiece> piece;
+  };
+
+  Batch steps;
+  std::vector<Item> items;
+
+  void clear() noexcept {
+    steps.clear();
+    items.clear();
+  }
+};
+
+/// Decides which of a flow's batches run as graphs, and keeps those graphs by shape. The
+/// executor's lock guards it.
+class GraphCache {
+ public:
+  /// With `forced`, every batch gets graphs at once; otherwise only those that gain.
+  GraphCache(DeviceState& device, bool forced) : device_(&device), forced_(forced) {}
+
+  /// Leaves `outline` empty if the batch is to run on streams. `repeats` says that it is sure to.
+  void choose(const Batch& batch, bool repeats, Outline& outline);
+  Ref<GraphPiece> piece_for(const Loop& loop);
+
+  /// Takes note of how a piece ran, and at last of how its batch did.
+  void note(const GraphPiece& piece, Outcome outcome);
+  void count(Outcome outcome);
+
+  [[nodiscard]] GraphStats stats() const;
+
+ private:
+  struct Access {
+    std::uint32_t region;
+    AccessMode mode;
+  };
+  struct CachedPart {
+    std::uint32_t step = 0;
+    Ref<GraphPiece> piece;
+    std::vector<Access> accesses;
+    bool slow = false;
+  };
+  struct Entry {
+    std::vector<std::uint64_t> words;
+    std::uint64_t hash = 0;
+    std::size_t steps = 0;
+    std::vector<CachedPart> parts = {};
+    std::uint64_t uses = 0;
+    /// It runs on streams until it has been seen this often, for this reason.
+    std::uint64_t rests_until = 0;
+    const char* why_resting = "";
+    /// Where the regions were last time.
+    std::vector<const std::byte*> addresses = {};
+  };
+  struct Sighting {
+    std::uint64_t hash = 0;
+    unsigned count = 0;
+  };
+
+  Entry* find(std::uint64_t hash);
+  bool seen_often_enough(std::uint64_t hash);
+  Entry& add(const Batch& batch, std::uint64_t hash, const std::vector<bool>& outside, std::size_t fewest_nodes);
+  [[nodiscard]] std::string what_is_new(const Batch& batch) const;
+  [[nodiscard]] std::vector<bool> outside_graphs(const Batch& batch) const;
+  void judge(Entry& entry);
+  void draw(const Entry& entry, const Batch& batch, Outline& outline);
+
+  DeviceState* device_;
+  bool forced_;
+  Signature signature_;
+  /// The latest used first.
+  std::list<Entry> entries_;
+  std::vector<Sighting> sightings_;
+  unsigned extra_sightings_ = 0;
+  std::unordered_set<Invoke> uncapturable_;
+  std::vector<Declared> accesses_;
+
+  GraphStats stats_;
+  /// Set for most batches, so it is no string; null while `stats_` has the reason.
+  const char* why_on_streams_ = nullptr;
+};
+
+}  // namespace braid::detail

@@ -1,0 +1,99 @@
+#include "flow/graph/partition.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "flow/dependencies.hpp"
+#include "flow/graph/signature.hpp"
+
+namespace braid::detail {
+namespace {
+
+using Predecessors = std::vector<std::vector<std::uint32_t>>;
+
+Predecessors predecessors_of(const Batch& batch) {
+  Predecessors before(batch.size());
+  for (const Dependency& dependency : infer_dependencies(batch)) before[dependency.to].push_back(dependency.from);
+  return before;
+}
+
+/// Keeps the edges within the part that no longer path implies.
+void connect(Part& part, const Predecessors& before) {
+  constexpr std::size_t bits = 64;
+  const std::size_t size = part.steps.size();
+  std::vector<std::vector<std::uint64_t>> ancestors(size, std::vector<std::uint64_t>((size + bits - 1) / bits));
+  part.after.resize(size);
+  for (std::size_t node = 0; node < size; ++node) {
+    std::vector<std::uint32_t> latest_first = before[part.steps[node]];
+    std::ranges::sort(latest_first, std::greater{});
+    std::vector<std::uint64_t>& own = ancestors[node];
+    for (const std::uint32_t step : latest_first) {
+      const auto found = std::ranges::lower_bound(part.steps, step);
+      const auto earlier = static_cast<std::uint32_t>(found - part.steps.begin());
+      const std::uint64_t bit = std::uint64_t{1} << (earlier % bits);
+      if (*found != step || (own[earlier / bits] & bit) != 0) continue;
+      part.after[node].push_back(earlier);
+      std::ranges::transform(own, ancestors[earlier], own.begin(), std::bit_or{});
+      own[earlier / bits] |= bit;
+    }
+  }
+}
+
+}  // namespace
+
+bool fits_in_graph(const Step& step) {
+  return step.kind == StepKind::launch || step.kind == StepKind::copy || step.kind == StepKind::fill ||
+         step.capturing.allowed;
+}
+
+std::vector<bool> better_outside_graphs(const Batch& batch) {
+  std::vector<bool> outside(batch.size());
+  bool any_long = false;
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    const Step& step = batch[index];
+    any_long = any_long || is_long_copy(batch, step);
+    outside[index] =
+        is_long_copy(batch, step) || (step.kind == StepKind::copy && batch.accesses(step)[0].region.rows > 1);
+  }
+  if (!any_long) return outside;
+  for (const Dependency& dependency : infer_dependencies(batch)) {
+    if (is_long_copy(batch, batch[dependency.from])) outside[dependency.to] = true;
+    if (is_long_copy(batch, batch[dependency.to])) outside[dependency.from] = true;
+  }
+  return outside;
+}
+
+std::vector<Part> partition(const Batch& batch, const std::vector<bool>& outside, std::size_t fewest_nodes) {
+  // Each round is one graph, and then the plain steps that need nothing later.
+  struct Round {
+    Part graph{true};
+    std::vector<std::uint32_t> plain;
+  };
+  const Predecessors before = predecessors_of(batch);
+  std::vector<Round> rounds(1);
+  std::vector<std::size_t> round_of(batch.size());
+  for (std::uint32_t index = 0; index < batch.size(); ++index) {
+    // A barrier holds up whatever is planned after it, so all that was written before it goes first.
+    std::size_t round = batch[index].barrier ? rounds.size() - 1 : 0;
+    for (const std::uint32_t earlier : before[index]) {
+      round = std::max(round, round_of[earlier] + (outside[earlier] && !outside[index] ? 1 : 0));
+    }
+    round_of[index] = round;
+    if (round == rounds.size()) rounds.emplace_back();
+    (outside[index] ? rounds[round].plain : rounds[round].graph.steps).push_back(index);
+  }
+
+  std::vector<Part> parts;
+  for (Round& round : rounds) {
+    if (round.graph.steps.size() >= fewest_nodes) {
+      connect(round.graph, before);
+      parts.push_back(std::move(round.graph));
+    } else {
+      for (const std::uint32_t step : round.graph.steps) parts.push_back({false, {step}});
+    }
+    for (const std::uint32_t step : round.plain) parts.push_back({false, {step}});
+  }
+  return parts;
+}
+
+}  // namespace braid::detail

@@ -1,0 +1,32 @@
+// Cuts a batch into graphs and the steps that run between them. Nothing here touches a device.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "flow/batch.hpp"
+
+namespace braid::detail {
+
+/// One graph, or one plain step.
+struct Part {
+  bool is_graph = false;
+  /// Indices in the batch, in program order.
+  std::vector<std::uint32_t> steps = {};
+  /// For each of a graph's steps, the positions in `steps` that it follows directly and by no other path.
+  std::vector<std::vector<std::uint32_t>> after = {};
+};
+
+/// Whether CUDA allows the step in a graph.
+bool fits_in_graph(const Step& step);
+
+/// For each step, whether a graph would cost it more than it saves. Whatever follows a graph follows
+/// all of it, so a long copy and its direct neighbours stay out, and the copy still overlaps the
+/// rest. So does a copy of a rectangle, which CUDA cannot patch.
+std::vector<bool> better_outside_graphs(const Batch& batch);
+
+/// The parts in an order that keeps every dependency. `outside` marks the steps for no graph; so
+/// are those of a graph that would have fewer than `fewest_nodes`.
+std::vector<Part> partition(const Batch& batch, const std::vector<bool>& outside, std::size_t fewest_nodes);
+
+}  // namespace braid::detail

@@ -1,0 +1,199 @@
+#include "flow/graph/piece.hpp"
+
+#include <cstring>
+#include <utility>
+
+#include "device/blame.hpp"
+#include "device/names.hpp"
+#include "device/toolkit.hpp"
+
+namespace braid::detail {
+namespace {
+
+/// Writes over stored bytes, and notices whether any changed.
+class Overwriter {
+ public:
+  explicit Overwriter(std::vector<std::byte>& stored) : stored_(&stored) {}
+
+  void bytes(const void* data, std::size_t size) {
+    if (at_ + size > stored_->size()) {
+      stored_->resize(at_ + size);
+      changed = true;
+    }
+    std::byte* to = stored_->data() + std::exchange(at_, at_ + size);
+    if (!changed && std::memcmp(to, data, size) == 0) return;
+    std::memcpy(to, data, size);
+    changed = true;
+  }
+
+  template <class... T>
+  void values(const T&... each) {
+    (bytes(&each, sizeof each), ...);
+  }
+
+  bool changed = false;
+
+ private:
+  std::vector<std::byte>* stored_;
+  std::size_t at_ = 0;
+};
+
+}  // namespace
+
+void GraphPiece::make_loop(const int* stop, std::uint64_t max_iterations) { loop_ = LoopSpec{stop, max_iterations}; }
+
+Outcome GraphPiece::launch(NativeStream stream, const Batch& batch) {
+  if (!trouble_.empty()) return Outcome::not_in_graph;
+  Outcome outcome = Outcome::not_in_graph;
+  try {
+    outcome = bring_up_to_date(batch);
+  } catch (const FaultError&) {
+    throw;
+  } catch (const Error& error) {
+    trouble_ = error.what();
+    return Outcome::not_in_graph;
+  }
+
+  const ProfilerRange range{loop_ ? "repeat_until" : "graph"};
+  const bool timed = outcome != Outcome::built && std::exchange(timing_, false);
+  if (timed) began_ = make_ref<Snapshot>(*device_, stream, true);
+  device_->graphs().launch(executable_->native, stream);
+  if (timed) ended_ = make_ref<Snapshot>(*device_, stream, true);
+  return outcome;
+}
+
+std::optional<double> GraphPiece::take_time_us() {
+  if (!ended_ || !device_->backend().query(ended_->event())) return std::nullopt;
+  return device_->backend().elapsed_us(std::exchange(began_, {})->event(), std::exchange(ended_, {})->event());
+}
+
+Outcome GraphPiece::bring_up_to_date(const Batch& batch) {
+  Outcome outcome = executable_ ? Outcome::replayed : Outcome::built;
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    const Step& step = batch[part_.steps[i]];
+    if (!note_contents(nodes_[i], batch, step)) continue;
+    if (step.kind == StepKind::on_stream) capture(nodes_[i], step);
+    if (outcome == Outcome::built) continue;
+    outcome = Outcome::patched;
+    if (!device_->graphs().patch(executable_->native, nodes_[i].native, spec_of(nodes_[i], batch, step))) {
+      outcome = Outcome::built;
+      unpatchable_ = describe_step(step.origin.name, step.origin.where);
+    }
+  }
+  rebuilds_ = outcome == Outcome::built && executable_ ? rebuilds_ + 1 : 0;
+  if (outcome == Outcome::built) build(batch);
+  return outcome;
+}
+
+/// Returns whether the node is stale. Padding can only make an unchanged value look changed.
+bool GraphPiece::note_contents(Node& node, const Batch& batch, const Step& step) {
+  Overwriter contents{node.contents};
+  const Arguments& arguments = step.launch.arguments;
+  const Shape& shape = step.launch.shape;
+  std::size_t first_argument = 0;
+  if (step.kind == StepKind::launch) {
+    contents.values(shape.grid, shape.block, shape.shared_bytes);
+  } else if (step.kind == StepKind::on_stream) {
+    contents.changed = !step.capturing.keyed;
+    contents.values(step.capturing.keyed, step.capturing.key);
+    first_argument = 1;
+  }
+  if (step.kind != StepKind::launch) {
+    for (const Declared& access : batch.accesses(step)) {
+      contents.values(access.region.data, access.region.row_bytes, access.region.rows, access.region.pitch);
+    }
+  }
+  for (std::size_t i = first_argument; i < arguments.count; ++i) {
+    const ValueType& type = arguments.types[i];
+    // A type with a copy constructor is more than its bytes, and an empty one has only padding.
+    if (type.copy != nullptr) contents.changed = true;
+    if (!type.empty) contents.bytes(arguments.values[i], type.size);
+  }
+  return contents.changed;
+}
+
+void GraphPiece::capture(Node& node, const Step& step) {
+  const ProfilerRange range{step.origin.name};
+  NativeStream stream = device_->take_stream();
+  const std::exception_ptr error = failure_of([&] {
+    // In this mode an allocation or a wait in the callable fails, and other threads may do as they like.
+    CaptureState capture{*device_, stream, CaptureMode::this_thread};
+    device_->backend().library_call(stream, {CallKind::on_stream, step.invoke, step.launch.arguments});
+    node.captured = capture.end();
+    // A graph that allocates cannot be a child, and this is the simplest way to find out.
+    const GraphState trial{*device_, device_->graphs().create()};
+    if (!executable_) device_->graphs().add(trial.native, {.kind = NodeKind::child, .child = node.captured->native});
+  });
+  device_->give_back(stream);
+  if (!error) return;
+  uncapturable_ = step.invoke;
+  try {
+    std::rethrow_exception(error);
+  } catch (const FaultError&) {
+    throw;
+  } catch (const std::exception& cause) {
+    throw CaptureError{describe_step(step.origin.name, step.origin.where) + " could not be captured: " + cause.what()};
+  }
+}
+
+NodeSpec GraphPiece::spec_of(const Node& node, const Batch& batch, const Step& step) {
+  const auto accesses = batch.accesses(step);
+  switch (step.kind) {
+    case StepKind::launch:
+      return {.kind = NodeKind::kernel, .origin = step.origin, .launch = step.launch, .same_attributes = true};
+    case StepKind::copy:
+      return {.kind = NodeKind::copy, .from = accesses[0].region, .to = accesses[1].region};
+    case StepKind::fill:
+      return {.kind = NodeKind::fill, .launch = step.launch, .to = accesses[0].region};
+    default:
+      return {.kind = NodeKind::child, .child = node.captured->native};
+  }
+}
+
+void GraphPiece::build(const Batch& batch) {
+  try {
+    build(batch, true);
+  } catch (const FaultError&) {
+    throw;
+  } catch (const DeviceError&) {
+    // Not every driver takes programmatic edges everywhere.
+    build(batch, false);
+  }
+}
+
+void GraphPiece::build(const Batch& batch, bool early_starts) {
+  GraphBackend& graphs = device_->graphs();
+  const Ref<GraphState> graph = make_ref<GraphState>(*device_, graphs.create());
+  LoopBody body{graph->native};
+  if (loop_) {
+    if (!loop_counter_) loop_counter_ = make_ref<Allocation>(*device_, Space::device, sizeof(std::uint64_t));
+    loop_->counter = static_cast<std::uint64_t*>(loop_counter_->data());
+    const std::optional<LoopBody> added = graphs.add_loop(graph->native, *loop_);
+    if (!added) throw UsageError{"this device has no while node, so the host runs the loop"};
+    body = *added;
+  }
+
+  // Starting early gains only behind a single kernel.
+  const auto connect = [&](const std::vector<std::uint32_t>& after, NativeNode to, bool may_start_early) {
+    const bool early =
+        early_starts && may_start_early && after.size() == 1 && batch[part_.steps[after[0]]].kind == StepKind::launch;
+    for (const std::uint32_t earlier : after) graphs.connect(body.graph, nodes_[earlier].native, to, early);
+  };
+  std::vector<bool> followed(nodes_.size());
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    const Step& step = batch[part_.steps[i]];
+    nodes_[i].native = graphs.add(body.graph, spec_of(nodes_[i], batch, step));
+    connect(part_.after[i], nodes_[i].native, step.launch.shape.early_start);
+    for (const std::uint32_t earlier : part_.after[i]) followed[earlier] = true;
+  }
+  if (loop_) {
+    std::vector<std::uint32_t> leaves;
+    for (std::uint32_t i = 0; i < nodes_.size(); ++i) {
+      if (!followed[i]) leaves.push_back(i);
+    }
+    connect(leaves, body.last, body.last_starts_early);
+  }
+  executable_ = make_ref<ExecutableState>(graph);
+}
+
+}  // namespace braid::detail

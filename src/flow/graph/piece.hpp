@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "device/graph_state.hpp"
+#include "flow/batch.hpp"
+#include "flow/graph/partition.hpp"
+
+namespace braid::detail {
+
+/// How some steps ran; a batch counts as the greatest of its pieces.
+enum class Outcome : std::uint8_t { not_in_graph, replayed, patched, built };
+
+/// One graph of a batch's shape. It remembers what each node holds, and is brought up to date with
+/// the batch in hand just before every launch. The executor's lock guards it.
+class GraphPiece final : public Counted {
+ public:
+  GraphPiece(DeviceState& device, Part part) : device_(&device), part_(std::move(part)), nodes_(part_.steps.size()) {}
+
+  /// Makes it a while node's body. Only before the first launch.
+  void make_loop(const int* stop, std::uint64_t max_iterations);
+
+  /// Issues nothing if it returns `not_in_graph`, and then always will; `trouble` says why.
+  Outcome launch(NativeStream stream, const Batch& batch);
+
+  [[nodiscard]] const std::vector<std::uint32_t>& steps() const noexcept { return part_.steps; }
+  [[nodiscard]] const std::string& trouble() const noexcept { return trouble_; }
+  /// The callable whose capture failed, if that was the trouble.
+  [[nodiscard]] Invoke uncapturable() const noexcept { return uncapturable_; }
+  /// Builds in a row for changes that could not be patched, and the step of the latest.
+  [[nodiscard]] unsigned rebuilds() const noexcept { return rebuilds_; }
+  [[nodiscard]] const std::string& unpatchable() const noexcept { return unpatchable_; }
+
+  /// Times the next launch that builds nothing; `take_time_us` gives the result once it has ended.
+  void time_a_launch() noexcept { timing_ = true; }
+  std::optional<double> take_time_us();
+
+ private:
+  struct Node {
+    NativeNode native = nullptr;
+    /// All of the step that the node depends on.
+    std::vector<std::byte> contents;
+    /// A capturable step's latest capture.
+    Ref<GraphState> captured;
+  };
+
+  Outcome bring_up_to_date(const Batch& batch);
+  bool note_contents(Node& node, const Batch& batch, const Step& step);
+  void capture(Node& node, const Step& step);
+  void build(const Batch& batch);
+  void build(const Batch& batch, bool early_starts);
+  static NodeSpec spec_of(const Node& node, const Batch& batch, const Step& step);
+
+  DeviceState* device_;
+  Part part_;
+  std::vector<Node> nodes_;
+  std::optional<LoopSpec> loop_;
+  Ref<Allocation> loop_counter_;
+  Ref<ExecutableState> executable_;
+
+  std::string trouble_;
+  Invoke uncapturable_ = nullptr;
+  unsigned rebuilds_ = 0;
+  std::string unpatchable_;
+
+  bool timing_ = false;
+  Ref<Snapshot> began_;
+  Ref<Snapshot> ended_;
+};
+
+}  // namespace braid::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "flow/batch.hpp"
+
+namespace braid::detail {
+
+/// A batch's shape: its steps, which accesses are the same, and how the others overlap. Batches with
+/// equal words have the same dependencies, whatever their addresses, arguments and grids.
+class Signature {
+ public:
+  static constexpr std::uint32_t no_region = UINT32_MAX;
+
+  /// Reuses its storage.
+  void read(const Batch& batch);
+  /// Tells apart uses of one shape.
+  void add(std::uint64_t word) { words_.push_back(word); }
+
+  [[nodiscard]] const std::vector<std::uint64_t>& words() const noexcept { return words_; }
+  [[nodiscard]] std::uint64_t hash() const noexcept;
+  /// The step that a word describes; past the last step for the words about overlaps.
+  [[nodiscard]] std::size_t step_at(std::size_t word) const;
+
+  /// The batch's distinct regions, in the order of first use, and which one each access is.
+  [[nodiscard]] const std::vector<Region>& regions() const noexcept { return regions_; }
+  [[nodiscard]] std::uint32_t region_of(const Step& step, std::size_t access) const {
+    return region_of_[step.first_access + access];
+  }
+
+ private:
+  std::uint32_t number(const Region& region);
+  void describe_overlaps();
+  void describe_cluster(std::span<const std::uint32_t> cluster);
+
+  std::vector<std::uint64_t> words_;
+  std::vector<std::size_t> step_ends_;
+  std::vector<Region> regions_;
+  std::vector<std::uint32_t> region_of_;
+
+  // Scratch.
+  std::vector<std::uint32_t> table_;
+  std::vector<std::uint32_t> by_address_;
+  std::vector<std::uintptr_t> bounds_;
+  std::vector<std::array<std::uint64_t, 6>> overlaps_;
+};
+
+/// A copy over the link that takes long enough for overlapping it to matter more than launching it.
+bool is_long_copy(const Batch& batch, const Step& step);
+
+}  // namespace braid::detail

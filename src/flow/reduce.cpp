@@ -1,0 +1,28 @@
+#include <braid/reduce.hpp>
+#include <string>
+
+#include "device/blame.hpp"
+#include "device/core.hpp"
+#include "device/region.hpp"
+#include "flow/flow_state.hpp"
+
+namespace braid::detail {
+
+void check_reduction_result(const Region& result, std::size_t element_bytes, const std::source_location& where) {
+  if (size_bytes(result) == element_bytes) return;
+  as_step({"reduce", where}, [&] {
+    throw UsageError{"the result has " + std::to_string(size_bytes(result) / element_bytes) + " elements; give it one"};
+  });
+}
+
+std::size_t reduced_count(const Region& values, std::size_t element_bytes, const std::source_location& where) {
+  if (!is_contiguous(values))
+    as_step({"reduce", where}, [] { throw UsageError{"the values are a rectangle with gaps; use reduce_each"}; });
+  return size_bytes(values) / element_bytes;
+}
+
+Flow& name_by_default(Flow& flow, const char* name) {
+  return Core::state(flow)->recorder().has_next_name() ? flow : flow.named(name);
+}
+
+}  // namespace braid::detail

@@ -1,0 +1,173 @@
+// The caller's own kernels and library calls in a flow's graphs.
+#include <cooperative_groups.h>
+
+#include <thread>
+
+#include "support/fixtures.hpp"
+
+namespace braid::test {
+namespace {
+
+using CudaGraphs = OnGpu;
+
+__global__ void add(Word* x, Word amount) { *x += amount; }
+
+/// Lingers before it writes, so that a follower which started early and did not wait would show.
+__global__ void stir_slowly(Word* x, Word salt) {
+  await_predecessor();
+  const Word value = *x;
+  __nanosleep(5000);
+  *x = mixed(value, salt);
+}
+
+__global__ void add_group_sizes(Word* x, Word times) {
+  cooperative_groups::this_grid().sync();
+#if __CUDA_ARCH__ >= 900
+  if (blockIdx.x == 0) *x += times * cooperative_groups::this_cluster().num_blocks();
+#else
+  if (blockIdx.x == 0) *x += times;
+#endif
+}
+
+/// Counts its calls, and may do what a capture forbids before or after its launch.
+struct Library {
+  enum class Habit : std::uint8_t { clean, synchronises, allocates, allocates_in_order };
+
+  void operator()(cudaStream_t stream, Word* x) const {
+    ++*calls;
+    void* memory = nullptr;
+    add<<<1, 1, 0, stream>>>(x, amount);
+    if (habit == Habit::synchronises) cudaStreamSynchronize(stream);
+    if (habit == Habit::allocates && cudaMalloc(&memory, 8) == cudaSuccess) cudaFree(memory);
+    if (habit == Habit::allocates_in_order && cudaMallocAsync(&memory, 8, stream) == cudaSuccess)
+      cudaFreeAsync(memory, stream);
+  }
+
+  int* calls;
+  Word amount;
+  Habit habit = Habit::clean;
+};
+
+void add_by_lambda(Flow& flow, Span<Word> x, Word amount) {
+  flow.for_each(1, [amount] __host__ __device__(std::size_t, Word* value) { *value += amount; }, inout(x));
+}
+
+TEST_F(CudaGraphs, LibraryCallIsCapturedAnewUnlessItsKeyAndArgumentsAreTheSame) {
+  Buffer<Word> x{device(), 2};
+  Flow flow{device(), {Mode::graphs}};
+  flow.fill(x, 0);
+  flow.wait();
+  int plain = 0;
+  int unkeyed = 0;
+  int keyed = 0;
+  for (Word round = 0; round < 6; ++round) {
+    const Span<Word> target = x.subspan(round == 5 ? 1 : 0, 1);
+    flow.on_stream(Library{&plain, 1}, inout(target));
+    flow.on_stream(capturable(Library{&unkeyed, 10 * round}), inout(target));
+    flow.on_stream(capturable(Library{&keyed, 1000 * (round / 3)}, round / 3), inout(target));
+    flow.submit();
+  }
+  EXPECT_EQ(flow.stats().replayed, 5) << flow.stats().why_built << flow.stats().why_on_streams;
+  EXPECT_EQ(flow.read(x, 0), 5 + 100 + 2000);
+  EXPECT_EQ(flow.read(x, 1), 1 + 50 + 1000);
+  EXPECT_EQ((std::array{plain, unkeyed, keyed}), (std::array{6, 6, 3}));
+}
+
+TEST_F(CudaGraphs, FailedCaptureNamesTheStepAndItsWorkRunsOnce) {
+  for (const auto habit :
+       {Library::Habit::synchronises, Library::Habit::allocates, Library::Habit::allocates_in_order}) {
+    Buffer<Word> x{device(), 1};
+    Flow flow{device(), {Mode::graphs}};
+    flow.fill(x, 0);
+    flow.wait();
+    int calls = 0;
+    for (int round = 0; round < 4; ++round) {
+      flow.launch(add, {1, 1}, inout(x), 100);
+      flow.named("awkward").on_stream(capturable(Library{&calls, 1, habit}), inout(x));
+      flow.submit();
+    }
+    EXPECT_NE(flow.stats().why_on_streams.find("\"awkward\" " + line(-3)), std::string::npos)
+        << flow.stats().why_on_streams;
+    EXPECT_EQ(flow.stats().replayed, 2);
+    EXPECT_EQ(flow.read(x), 404);
+    EXPECT_EQ(calls, 5);
+    EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+  }
+}
+
+TEST_F(CudaGraphs, OtherThreadsCallsSucceedDuringBraidsCapture) {
+  Buffer<Word> x{device(), 1};
+  const Stream theirs{device()};
+  Flow flow{device(), {Mode::graphs}};
+  const auto meddle = [&] {
+    void* memory = nullptr;
+    Word value = 0;
+    EXPECT_EQ(cudaMalloc(&memory, 8), cudaSuccess);
+    EXPECT_EQ(cudaMemcpy(memory, &value, sizeof value, cudaMemcpyHostToDevice), cudaSuccess);
+    EXPECT_EQ(cudaStreamSynchronize(theirs.native()), cudaSuccess);
+    EXPECT_EQ(cudaFree(memory), cudaSuccess);
+  };
+  flow.fill(x, 0);
+  flow.on_stream(capturable([&](cudaStream_t stream, Word* value) {
+                   std::jthread{meddle}.join();
+                   add<<<1, 1, 0, stream>>>(value, 1);
+                 }),
+                 inout(x));
+  EXPECT_EQ(flow.read(x), 1);
+  EXPECT_EQ(flow.stats().built, 1) << flow.stats().why_on_streams;
+}
+
+TEST_F(CudaGraphs, KernelsThatStartEarlyStillSeeTheirPredecessors) {
+  for (const Mode mode : {Mode::streams, Mode::graphs}) {
+    Buffer<Word> x{device(), 1};
+    Flow flow{device(), {mode}};
+    Word expected = 0;
+    flow.fill(x, 0);
+    for (Word step = 0; step < 200; ++step) {
+      flow.launch(stir_slowly, Shape{.early_start = step % 3 != 0}, inout(x), step);
+      stir(flow, x, 1);
+      expected = mixed(mixed(expected, step), 1);
+      if (step % 30 == 0) flow.submit();
+    }
+    EXPECT_EQ(flow.read(x), expected);
+  }
+}
+
+TEST_F(CudaGraphs, PatchKeepsCooperativeAndClusterLaunchesAndSeesLambdaCaptures) {
+  const Word cluster = device().profile().cluster_launch ? 2 : 1;
+  Buffer<Word> x{device(), 1};
+  Flow flow{device(), {Mode::graphs}};
+  flow.fill(x, 0);
+  flow.wait();
+  for (const Word times : {1, 10, 100}) {
+    flow.launch(add_group_sizes, Shape{.grid = 4, .cluster = cluster, .cooperative = true}, inout(x), times);
+    add_by_lambda(flow, x, 1000 * times);
+    flow.submit();
+  }
+  EXPECT_EQ(flow.stats().patched, 2) << flow.stats().why_built << flow.stats().why_on_streams;
+  EXPECT_EQ(flow.read(x), 111'000 + (111 * cluster));
+}
+
+TEST_F(CudaGraphs, OwnersAdoptNativeGraphs) {
+  Buffer<Word> x{device(), 1};
+  const Stream stream{device()};
+  cudaGraph_t native = nullptr;
+  cudaGraphExec_t native_executable = nullptr;
+  ASSERT_EQ(cudaGraphCreate(&native, 0), cudaSuccess);
+  Graph graph = Graph::adopt(device(), native);
+  const Node zero = graph.memset(x, 0);
+  const Node kernel = graph.launch(add, {1, 1}, x.data(), 1);
+  graph.edge(zero, kernel);
+  ASSERT_EQ(cudaGraphInstantiate(&native_executable, graph.native(), 0), cudaSuccess);
+  Executable executable = Executable::adopt(device(), native_executable);
+  executable.patch(kernel).launch(add, {1, 1}, x.data(), 42);
+  executable.launch(stream);
+  Flow flow{device()};
+  flow.after(stream);
+  EXPECT_EQ(flow.read(x), 42);
+  EXPECT_TRUE(
+      throws<UsageError>([&] { executable.patch(kernel).launch(add, Shape{.cooperative = true}, x.data(), 1); }));
+}
+
+}  // namespace
+}  // namespace braid::test

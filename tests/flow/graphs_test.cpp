@@ -1,0 +1,309 @@
+// Batches that become graphs by themselves, fixed batches, loops and reductions.
+#include <algorithm>
+#include <numeric>
+#include <thread>
+
+#include "device/region.hpp"
+#include "flow/graph/partition.hpp"
+#include "support/fixtures.hpp"
+
+namespace braid::test {
+namespace {
+
+using FlowGraphs = OnBothDevices;
+ON_BOTH_DEVICES(FlowGraphs);
+
+using Counts = std::array<std::uint64_t, 4>;
+
+/// On streams, built, replayed, patched.
+Counts counts(const Flow& flow) {
+  const GraphStats stats = flow.stats();
+  return {stats.on_streams, stats.built, stats.replayed, stats.patched};
+}
+
+testing::AssertionResult says(const std::string& text, const std::string& part) {
+  return testing::AssertionResult{text.find(part) != std::string::npos} << text;
+}
+
+/// Records a chain, and does the same to `expected`.
+void chain(Flow& flow, Span<Word> x, Word& expected, std::size_t steps, Word salt) {
+  for (std::size_t step = 0; step < steps; ++step) {
+    stir(flow, x, salt);
+    expected = mixed(expected, salt);
+  }
+}
+
+TEST_P(FlowGraphs, RepeatingBatchBecomesAGraphAndIsPatchedOnlyWhenItChanges) {
+  Buffer<Word> x = buffer_of({0});
+  Flow flow{device()};
+  Word expected = 0;
+  for (const Word salt : {1, 1, 1, 1, 2, 2, 3}) {
+    chain(flow, x, expected, 20, salt);
+    flow.submit();
+  }
+  EXPECT_EQ(counts(flow), (Counts{2, 1, 4, 2}));
+  EXPECT_EQ(flow.read(x), expected);
+}
+
+TEST_P(FlowGraphs, ChangedPointerOffsetGridAndFillValueAreAlwaysUsed) {
+  Buffer<Word> x = buffer_of(Words(4000));
+  Buffer<Word> y = buffer_of(Words(4000));
+  Words expected(y.size());
+  Flow flow{device(), {Mode::graphs}};
+  for (Word round = 0; round < 10; ++round) {
+    const std::size_t size = 1 + (round * 97);
+    const Span<Word> part = x.subspan(round * 3, size);
+    flow.fill(part, round);
+    stir(flow, part, 1);
+    flow.copy(part, y.subspan(round * 300, size));
+    flow.submit();
+    std::fill_n(&expected[round * 300], size, mixed(round, 1));
+  }
+  flow.wait();
+  EXPECT_EQ(counts(flow), (Counts{0, 1, 9, 9}));
+  EXPECT_EQ(contents(y), expected);
+}
+
+TEST_P(FlowGraphs, RebuildIsCountedAndExplainedAndAlternatingShapesAreKept) {
+  Buffer<Word> x = buffer_of(Words(4));
+  Flow flow{device(), {Mode::graphs}};
+  Word ignored = 0;
+  for (const std::size_t steps : {5, 6, 5, 6}) {
+    chain(flow, x, ignored, steps, 1);
+    flow.submit();
+  }
+  EXPECT_EQ(counts(flow), (Counts{0, 2, 2, 0}));
+  EXPECT_EQ(flow.stats().why_built, "the number of steps changed from 5 to 6");
+
+  for (const std::size_t second : {2, 1}) {
+    stir(flow, x.subspan(0, 2), 1);
+    stir(flow, x.subspan(second, 2), 2);
+    flow.submit();
+  }
+  EXPECT_TRUE(says(flow.stats().why_built, "overlap"));
+  stir(flow, x.subspan(0, 2), 1);
+  flow.named("odd one").fill(x.subspan(1, 2), 0);
+  flow.submit();
+  EXPECT_TRUE(says(flow.stats().why_built, "\"odd one\""));
+}
+
+TEST_P(FlowGraphs, GraphKeepsTheRealBranches) {
+  const Token a;
+  const Token b;
+  Flow flow{device(), {Mode::graphs}};
+  Signal go{device()};
+  Signal behind{device()};
+  Signal beside{device()};
+  hold(flow, go, writes(a));
+  raise(flow, behind, reads(a));
+  raise(flow, beside, writes(b));
+  flow.submit();
+  EXPECT_EQ(flow.stats().built, 1);
+  EXPECT_TRUE(beside.comes());
+  EXPECT_TRUE(behind.stays_down());
+}
+
+TEST_P(FlowGraphs, NoGraphWhereItCannotGainOrIsTurnedOff) {
+  for (const auto& [mode, steps] : {std::pair{Mode::automatic, 1U}, {Mode::streams, 20U}}) {
+    Buffer<Word> x = buffer_of({0});
+    Flow flow{device(), {mode}};
+    Word ignored = 0;
+    for (int batch = 0; batch < 10; ++batch) {
+      chain(flow, x, ignored, steps, 1);
+      flow.submit();
+    }
+    EXPECT_EQ(counts(flow), (Counts{10, 0, 0, 0}));
+    EXPECT_TRUE(says(flow.stats().why_on_streams, steps == 1 ? "too few steps" : "mode"));
+  }
+}
+
+TEST_P(FlowGraphs, CacheIsCappedAndBuildingStopsWhenGraphsAreNotReused) {
+  Buffer<Word> x = buffer_of(Words(2));
+  Flow flow{device()};
+  for (unsigned shape = 0; shape < 200; ++shape) {
+    for (int repeat = 0; repeat < 3; ++repeat) {
+      for (unsigned bit = 0; bit < 9; ++bit) stir(flow, x.subspan((shape >> bit) % 2, 1), 1);
+      flow.submit();
+    }
+  }
+  EXPECT_EQ(flow.stats().cached, 32);
+  EXPECT_LT(flow.stats().built, 40);
+}
+
+TEST_P(FlowGraphs, HostStepsAndStagedCopiesRunBetweenPiecesAndFailuresSkipOnlyDependants) {
+  Buffer<Word> x = buffer_of({0});
+  Buffer<Word> other = buffer_of({0});
+  Words host{0};
+  Flow flow{device(), {Mode::graphs}};
+  const auto batch = [&](bool fails) {
+    stir(flow, x, 1);
+    flow.copy(x, host);
+    flow.host([fails](Word* value) { *value = fails ? throw std::range_error{"no luck"} : mixed(*value, 2); },
+              inout(host));
+    flow.copy(host, x);
+    stir(flow, x, 3);
+    stir(flow, other, 4);
+  };
+  Word expected = 0;
+  for (int round = 0; round < 3; ++round) {
+    batch(false);
+    flow.wait();
+    expected = mixed(mixed(mixed(expected, 1), 2), 3);
+  }
+  EXPECT_EQ(counts(flow), (Counts{0, 1, 2, 0}));
+  batch(true);
+  EXPECT_TRUE(throws<CallableError>([&] { flow.wait(); }));
+  EXPECT_EQ(contents(x)[0], mixed(expected, 1));
+  EXPECT_EQ(contents(other)[0], mixed(mixed(mixed(mixed(0, 4), 4), 4), 4));
+}
+
+TEST_P(FlowGraphs, RecordingReplaysInEveryModeWithScratchOfItsOwn) {
+  for (const Mode mode : all_modes) {
+    Buffer<Word> x = buffer_of({0});
+    Flow flow{device(), {mode}};
+    const Recording recording = flow.keep([&] {
+      Buffer<Word> scratch = flow.temporary<Word>(1);
+      flow.copy(x, scratch);
+      stir(flow, scratch, 1);
+      flow.copy(scratch, x);
+    });
+    EXPECT_EQ(flow.read(x), 0);
+    Buffer<Word> live = flow.temporary<Word>(1);
+    flow.fill(live, 7);
+    for (int round = 0; round < 3; ++round) flow.replay(recording);
+    EXPECT_EQ(flow.read(x), mixed(mixed(mixed(0, 1), 1), 1));
+    EXPECT_EQ(flow.read(live), 7);
+    EXPECT_EQ(flow.stats().replayed, mode == Mode::automatic || mode == Mode::graphs ? 2 : 0);
+    EXPECT_TRUE(throws<UsageError>([&] { Flow{device()}.replay(recording); }, {"not this flow's"}));
+  }
+}
+
+TEST_P(FlowGraphs, LoopEndsAtItsFlagOrItsCap) {
+  for (const Mode mode : all_modes) {
+    Buffer<Word> count{device(), 1};
+    Buffer<Word> beside{device(), 1};
+    Buffer<int> stop{device(), 1};
+    Flow flow{device(), {mode}};
+    const auto iterations = [&](Word stop_at, int cap, int flag_at_first) {
+      flow.fill(count, 0);
+      flow.fill(stop, flag_at_first);
+      flow.repeat_until(stop, cap, [&] {
+        Buffer<Word> scratch = flow.temporary<Word>(1);
+        count_up(flow, count, stop_at, stop);
+        flow.copy(count, scratch);
+        flow.copy(scratch, beside);
+      });
+      return flow.read(count);
+    };
+    EXPECT_EQ(iterations(7, 100, 0), 7);
+    EXPECT_EQ(iterations(9, 100, 0), 9);
+    EXPECT_EQ(flow.read(beside), 9);
+    EXPECT_EQ(iterations(9, 4, 0), 4);
+    EXPECT_EQ(iterations(9, 0, 0), 0);
+    EXPECT_EQ(iterations(9, 100, 1), 0);
+  }
+}
+
+TEST_P(FlowGraphs, LoopRefusesWhatTheDeviceCannotRepeat) {
+  Buffer<int> stop{device(), 1};
+  Flow flow{device()};
+  int on_host = 0;
+  EXPECT_TRUE(
+      throws<UsageError>([&] { flow.repeat_until(stop, 1, [&] { flow.host([] {}); }); }, {"\"host\" " + line()}));
+  EXPECT_TRUE(throws<UsageError>([&] { flow.repeat_until(stop, 1, [&] { flow.wait(); }); }, {"only records"}));
+  EXPECT_TRUE(throws<UsageError>([&] { flow.repeat_until({&on_host, 1}, 1, [] {}); }, {line(), "ordinary"}));
+  EXPECT_TRUE(throws<UsageError>([&] { flow.repeat_until(stop, -1, [] {}); }, {"negative"}));
+  EXPECT_NO_THROW(flow.wait());
+}
+
+TEST_F(OnGpu, LoopRunsWithoutTheHost) {
+  Buffer<Word> count{device(), 1};
+  Buffer<int> stop{device(), 1};
+  Flow flow{device()};
+  Signal go{device()};
+  flow.fill(count, 0);
+  flow.fill(stop, 0);
+  hold(flow, go, writes(count));
+  flow.repeat_until(stop, 100, [&] { count_up(flow, count, 5, stop); });
+  EXPECT_FALSE(flow.submit().done());
+  go.raise();
+  EXPECT_EQ(flow.read(count), 5);
+  EXPECT_EQ(flow.stats().built, 1) << flow.stats().why_on_streams;
+}
+
+TEST_F(OnGpu, LongStepsGoBackToStreams) {
+  Buffer<Word> x{device(), 1U << 26U};
+  Flow flow{device()};
+  for (int batch = 0; batch < 8; ++batch) {
+    for (int step = 0; step < 4; ++step) stir(flow, x, 1);
+    flow.wait();
+  }
+  EXPECT_EQ(counts(flow), (Counts{6, 1, 1, 0}));
+  EXPECT_TRUE(says(flow.stats().why_on_streams, "long enough"));
+}
+
+TEST_F(OnGpu, AnotherThreadMayAllocateAndSynchroniseWhileGraphsAreBuilt) {
+  const std::jthread other{[](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      EXPECT_EQ((Buffer<char>{device(), 17U << 20U}).size(), 17U << 20U);
+      EXPECT_NO_THROW(device().synchronize());
+    }
+  }};
+  Buffer<Word> x{device(), 1};
+  Flow flow{device(), {Mode::graphs}};
+  Word expected = 0;
+  flow.fill(x, 0);
+  for (std::size_t steps = 1; steps <= 100; ++steps) {
+    chain(flow, x, expected, steps, 1);
+    flow.submit();
+  }
+  EXPECT_EQ(flow.stats().built, 100);
+  EXPECT_EQ(flow.read(x), expected);
+}
+
+TEST_P(FlowGraphs, ReductionsFollowTheirInputsInEveryMode) {
+  for (const Mode mode : all_modes) {
+    const Words values = pattern(20'001);
+    const Buffer<Word> x = buffer_of(values);
+    Buffer<unsigned long long> sums{device(), 6};
+    Buffer<Word> most{device(), 6};
+    Flow flow{device(), {mode}};
+    const std::array<std::size_t, 6> sizes{20'001, 20'001, 20'000, 19'000, 3, 0};
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      sum_and_largest_mix(flow, x.subspan(0, sizes.at(i)), static_cast<Word>(i), sums.subspan(i, 1),
+                          most.subspan(i, 1));
+      flow.submit();
+    }
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      const Span part = Span{values}.subspan(0, sizes.at(i));
+      Word largest = 0;
+      for (const Word value : part) largest = std::max(largest, mixed(value, static_cast<Word>(i)));
+      EXPECT_EQ(flow.read(sums, i), std::accumulate(part.begin(), part.end(), 100ULL));
+      EXPECT_EQ(flow.read(most, i), largest);
+    }
+    EXPECT_TRUE(throws<UsageError>([&] { sum_and_largest_mix(flow, x, 0, sums, most); }, {"\"reduce\"", "has 6"}));
+  }
+}
+
+TEST(Partition, LongCopyAndItsNeighbourStayOutsideAndEdgesAreMinimal) {
+  using namespace detail;
+  std::vector<std::byte> memory(300'000);
+  const auto part = [&](std::size_t index, AccessMode mode) {
+    return Declared{linear_region(&memory[index * 100'000], 100'000), mode};
+  };
+  Batch batch;
+  batch.add({.kind = StepKind::copy, .lane = LaneKind::upload, .stage = Stage::upload},
+            std::vector{part(0, AccessMode::read), part(1, AccessMode::write)});
+  batch.add({}, std::vector{part(1, AccessMode::read), part(2, AccessMode::write)});
+  for (const AccessMode mode : {AccessMode::write, AccessMode::read, AccessMode::write})
+    batch.add({}, std::vector{part(2, mode)});
+
+  const std::vector<Part> parts = partition(batch, better_outside_graphs(batch), 3);
+  ASSERT_EQ(parts.size(), 3);
+  EXPECT_FALSE(parts[0].is_graph || parts[1].is_graph);
+  EXPECT_EQ(parts[2].steps, (std::vector<std::uint32_t>{2, 3, 4}));
+  EXPECT_EQ(parts[2].after, (std::vector<std::vector<std::uint32_t>>{{}, {0}, {1}}));
+}
+
+}  // namespace
+}  // namespace braid::test
