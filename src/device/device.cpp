@@ -6,9 +6,11 @@
 #include <tuple>
 
 #include "device/blame.hpp"
+#include "device/capture_turn.hpp"
 #include "device/checks.hpp"
 #include "device/core.hpp"
 #include "device/device_state.hpp"
+#include "device/graph_state.hpp"
 #include "device/host/host_backend.hpp"
 #include "device/region.hpp"
 #include "device/toolkit.hpp"
@@ -62,7 +64,11 @@ int Device::index() const noexcept { return state_->index(); }
 const Profile& Device::profile() const noexcept { return state_->backend().profile(); }
 
 void Device::synchronize() const {
-  as_call("Device::synchronize", {}, [this] { state_->backend().synchronize(); });
+  as_call("Device::synchronize", {}, [this] {
+    std::shared_lock turn{capture_turn(), std::defer_lock};
+    if (!thread_is_capturing()) turn.lock();
+    state_->backend().synchronize();
+  });
   state_->release_finished();
 }
 

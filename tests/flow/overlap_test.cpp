@@ -139,14 +139,14 @@ TEST_P(Overlap, TicketStandsForItsBatchAndNoLaterOne) {
 }
 
 TEST_P(Overlap, LoopsNextUploadOverlapsTheRestOfTheIteration) {
-  PinnedBuffer<Word> source{device(), 1};
-  Buffer<Word> a{device(), 1};
-  Buffer<Word> b{device(), 1};
+  PinnedBuffer<Word> source{device(), 20'000};
+  Buffer<Word> a{device(), source.size()};
+  Buffer<Word> b{device(), source.size()};
   Flow flow{device()};
   Signal open{device()};
   Signal go{device()};
   Signal uploaded{device()};
-  source[0] = 0;
+  std::ranges::fill(source, 0);
   open.raise();
   for (int iteration = 0; iteration < 20; ++iteration) {
     flow.copy(source, a);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "device/blame.hpp"
+#include "device/capture_turn.hpp"
 #include "device/names.hpp"
 #include "device/toolkit.hpp"
 
@@ -116,6 +117,7 @@ void GraphPiece::capture(Node& node, const Step& step) {
   const ProfilerRange range{step.origin.name};
   NativeStream stream = device_->take_stream();
   const std::exception_ptr error = failure_of([&] {
+    const std::scoped_lock turn{capture_turn()};
     // In this mode an allocation or a wait in the callable fails, and other threads may do as they like.
     CaptureState capture{*device_, stream, CaptureMode::this_thread};
     device_->backend().library_call(stream, {CallKind::on_stream, step.invoke, step.launch.arguments});
