@@ -72,9 +72,15 @@ detail::Capturable<std::decay_t<const F>> capturable(const F& callable) {
 }
 
 /// The same, but it is captured anew only when the key or one of the step's arguments has changed.
-/// So the key must cover everything else that the callable's work depends on, its captures too.
+/// So the key must cover everything else that the callable's work depends on: its captures, or a
+/// `std::function`'s target.
 template <class F>
 detail::Capturable<std::decay_t<const F>> capturable(const F& callable, std::uint64_t key) {
+  // Functions of one type differ only in their addresses.
+  if constexpr (std::is_pointer_v<std::decay_t<F>>) {
+    const std::decay_t<const F> function = callable;
+    key ^= reinterpret_cast<std::uintptr_t>(function) * 0x9e3779b97f4a7c15;
+  }
   return {callable, {true, true, key}};
 }
 

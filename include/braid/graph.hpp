@@ -120,7 +120,7 @@ class Executable {
 
   Executable(Executable&&) noexcept = default;
   Executable& operator=(Executable&&) noexcept = default;
-  /// Does not wait; launches still run.
+  /// Launches still run; CUDA may wait for them here if the graph has branches.
   ~Executable() = default;
 
   void launch(const Stream& stream) const;

@@ -36,6 +36,7 @@ class Allocation final : public Counted {
   /// The capture in which it was allocated, if any.
   [[nodiscard]] std::optional<std::uint64_t> capture() const noexcept { return capture_; }
 
+  [[nodiscard]] bool has_recycler() const noexcept { return static_cast<bool>(recycler_); }
   void set_recycler(Ref<Recycler> recycler) noexcept { recycler_ = std::move(recycler); }
   /// The buffer is about to let go.
   void abandon() noexcept;

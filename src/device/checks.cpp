@@ -58,7 +58,11 @@ Shape shape_for_items(const CountHere& items, const char* name) {
   // Any kernel fits 256 threads in a block, whatever its registers.
   constexpr std::size_t block = 256;
   if (items.count > PTRDIFF_MAX) as_step({name, items.where}, [] { throw UsageError{"the item count is negative"}; });
-  return {std::min<std::size_t>((items.count + block - 1) / block, INT32_MAX), block};
+  if (items.count > block * INT32_MAX) {
+    as_step({name, items.where},
+            [] { throw UsageError{"over " + std::to_string(block * INT32_MAX) + " items; split the step"}; });
+  }
+  return {(items.count + block - 1) / block, block};
 }
 
 }  // namespace braid::detail

@@ -29,7 +29,7 @@ struct NodeSpec {
   HostFunction* function = nullptr;
   NativeEvent event = nullptr;
   NativeGraph child = nullptr;
-  /// For a patch: the node is known to have this cluster size and cooperativeness.
+  /// For a patch: the node is known to have this cluster size, cooperativeness and early start.
   bool same_attributes = false;
 };
 

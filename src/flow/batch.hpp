@@ -78,6 +78,7 @@ class Batch {
   [[nodiscard]] std::span<const Declared> accesses(const Step& step) const {
     return {accesses_.data() + step.first_access, step.access_count};
   }
+  [[nodiscard]] std::span<const Ref<Allocation>> owners() const noexcept { return owners_; }
   [[nodiscard]] bool holds_orphan() const noexcept;
 
  private:

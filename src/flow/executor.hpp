@@ -43,7 +43,6 @@ struct Submission {
   bool is_own = false;
   /// What was planned instead of the batch, if it has graphs.
   Outline outline;
-  std::vector<Ref<GraphPiece>> loop_pieces;
   std::size_t graphs_left = 0;
   Outcome outcome = Outcome::not_in_graph;
 
@@ -56,7 +55,6 @@ struct Submission {
   void clear() noexcept {
     batch.clear();
     outline.clear();
-    loop_pieces.clear();
     repeats = is_own = false;
   }
 };

@@ -64,9 +64,8 @@ void Executor::issue(Submission& submission, std::uint32_t index, NativeStream s
   std::exception_ptr error = failure_of([&] {
     if (step.kind != StepKind::loop) return perform_in_stream(device_->backend(), stream, submission.batch, step);
     const auto& loop = argument_of<Loop>(step);
-    // The submission keeps the piece, whose counter is in use until the loop ends.
-    GraphPiece* piece = graphs_ ? submission.loop_pieces.emplace_back(graphs_->piece_for(loop)).get() : nullptr;
-    if (!launch_piece(submission, piece, loop.body->batch, stream)) loop_on_host(loop, stream);
+    const Ref<GraphPiece> piece = graphs_ ? graphs_->piece_for(loop) : Ref<GraphPiece>{};
+    if (!launch_piece(submission, piece.get(), loop.body->batch, stream)) loop_on_host(loop, stream);
   });
   if (error) fail(submission, index, std::move(error));
 }

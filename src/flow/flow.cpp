@@ -63,6 +63,9 @@ void Flow::record_loop(Span<const int> stop, const CountHere& max_iterations, co
 Recording Flow::keep_steps(const Callback<>& body) {
   Ref<KeptBatch> kept = state_->recorder().collect(body);
   kept->owner = Ref<Counted>{&state_->executor()};
+  for (const Ref<Allocation>& owner : kept->batch.owners()) {
+    if (owner->has_recycler()) Scratch::withdraw(*owner);
+  }
   return Recording{std::move(kept)};
 }
 

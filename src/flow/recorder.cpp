@@ -11,9 +11,6 @@
 namespace braid::detail {
 namespace {
 
-/// Starting early hides part of a launch, but makes a kernel's blocks compete with its predecessor's.
-constexpr std::size_t most_items_for_early_start = std::size_t{1} << 16U;
-
 Step make_step(StepKind kind, LaneKind lane, const Origin& origin, const Arguments& arguments = {}) {
   Step step;
   step.kind = kind;

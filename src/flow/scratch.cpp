@@ -42,14 +42,18 @@ Storage Scratch::take(std::size_t bytes) {
 }
 
 Storage Scratch::take_for_good(std::size_t bytes) {
+  if (bytes == 0) return {};
+  const Ref<Allocation> block = make_ref<Allocation>(*device_, Space::device, bytes);
+  withdraw(*block);
+  return {*block, bytes};
+}
+
+void Scratch::withdraw(Allocation& temporary) {
   // Without a recycler it would count as a destroyed buffer that flows should hurry to release.
   struct LeaveToSteps final : Recycler {
     void recycle(Allocation& /*allocation*/) noexcept override {}
   };
-  if (bytes == 0) return {};
-  const Ref<Allocation> block = make_ref<Allocation>(*device_, Space::device, bytes);
-  block->set_recycler(Ref<Recycler>{new LeaveToSteps});
-  return {*block, bytes};
+  temporary.set_recycler(Ref<Recycler>{new LeaveToSteps});
 }
 
 void Scratch::recycle(Allocation& allocation) noexcept {

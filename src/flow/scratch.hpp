@@ -18,6 +18,8 @@ class Scratch final : public Recycler {
   Storage take(std::size_t bytes);
   /// A block that is never handed out again, for steps that are kept.
   Storage take_for_good(std::size_t bytes);
+  /// Makes a temporary that is already in use such a block.
+  static void withdraw(Allocation& temporary);
   void recycle(Allocation& allocation) noexcept override;
   /// Returns the blocks without a buffer to the device, each once its steps have ended.
   void clear() noexcept;

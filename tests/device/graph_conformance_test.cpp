@@ -83,7 +83,8 @@ TEST_P(GraphConformance, ForkedBranchesRunTogetherAndJoin) {
   const Graph graph = capture.end();
   EXPECT_EQ(graph.size(), 3);
   EXPECT_FALSE(side.is_capturing());
-  Executable{graph}.launch(stream());
+  const Executable executable{graph};
+  executable.launch(stream());
   EXPECT_TRUE(beside.comes());
   EXPECT_TRUE(joined.stays_down());
   go.raise();

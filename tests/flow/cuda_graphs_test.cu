@@ -148,6 +148,35 @@ TEST_F(CudaGraphs, PatchKeepsCooperativeAndClusterLaunchesAndSeesLambdaCaptures)
   EXPECT_EQ(flow.read(x), 111'000 + (111 * cluster));
 }
 
+TEST_F(CudaGraphs, NodeThatStartsEarlyTakesNoKernelThatDoesNotWait) {
+  if (device().profile().compute_major < 9) GTEST_SKIP() << "nothing starts early on this GPU";
+  Buffer<Word> x{device(), 1};
+  Graph graph{device()};
+  const Node first = graph.launch(add, {1, 1}, inout(x), 1);
+  const Node second = graph.launch(stir_slowly, Shape{.early_start = true}, inout(x), 1);
+  graph.edge(first, second);
+  Executable executable{graph};
+  EXPECT_NO_THROW(executable.patch(second).launch(stir_slowly, Shape{.early_start = true}, inout(x), 2));
+  EXPECT_TRUE(throws<UsageError>([&] { executable.patch(second).launch(add, {1, 1}, inout(x), 1); }));
+}
+
+TEST_F(CudaGraphs, CapturedHostFunctionsOutliveTheNextCapture) {
+  const Token token;
+  Words seen;
+  Flow flow{device(), {Mode::graphs}};
+  Signal go{device()};
+  for (Word round = 0; round < 3; ++round) {
+    hold(flow, go, writes(token));
+    const auto note = [&seen, round] { seen.push_back(round); };
+    flow.on_stream(capturable([note](cudaStream_t stream) { Stream::borrow(device(), stream).call(note); }),
+                   writes(token));
+    flow.submit();
+  }
+  go.raise();
+  flow.wait();
+  EXPECT_EQ(seen, (Words{0, 1, 2}));
+}
+
 TEST_F(CudaGraphs, OwnersAdoptNativeGraphs) {
   Buffer<Word> x{device(), 1};
   const Stream stream{device()};

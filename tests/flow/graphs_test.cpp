@@ -64,6 +64,31 @@ TEST_P(FlowGraphs, ChangedPointerOffsetGridAndFillValueAreAlwaysUsed) {
   EXPECT_EQ(contents(y), expected);
 }
 
+TEST_P(FlowGraphs, SameBytesFilledAsAnotherTypeAreNotStale) {
+  Buffer<Word> x = buffer_of({0, 0});
+  Flow flow{device(), {Mode::graphs}};
+  flow.fill(Span{reinterpret_cast<std::uint64_t*>(x.data()), 1}, 1);
+  flow.submit();
+  flow.fill(x, 1);
+  flow.wait();
+  EXPECT_EQ(contents(x), (Words{1, 1}));
+}
+
+TEST_P(FlowGraphs, RecordingKeepsATemporaryThatWasMadeBeforeIt) {
+  Buffer<Word> result{device(), 1};
+  Flow flow{device()};
+  Buffer<Word> five = flow.temporary<Word>(1);
+  flow.fill(five, 5);
+  const Recording recording = flow.keep([&] { flow.copy(five, result); });
+  five = {};
+  for (int other = 0; other < 20; ++other) {
+    Buffer<Word> nine = flow.temporary<Word>(1);
+    flow.fill(nine, 9);
+  }
+  flow.replay(recording);
+  EXPECT_EQ(flow.read(result), 5);
+}
+
 TEST_P(FlowGraphs, RebuildIsCountedAndExplainedAndAlternatingShapesAreKept) {
   Buffer<Word> x = buffer_of(Words(4));
   Flow flow{device(), {Mode::graphs}};

@@ -54,17 +54,19 @@ const char* type_name() {
   return name;
 }
 
-/// Throws `UsageError` for a count that can only be a negative number.
+/// Starting early hides part of a launch, but costs something in every block, even where no kernel
+/// starts early.
+inline constexpr std::size_t most_items_for_early_start = std::size_t{1} << 16U;
+
+/// A thread for each item. Throws `UsageError` for more than one grid holds, about 2^39.
 Shape shape_for_items(const CountHere& items, const char* name);
 
 #ifdef __CUDACC__
 template <class F, class... Values>
 __global__ void for_each_kernel(std::size_t count, F functor, Values... values) {
-  await_predecessor();
-  const std::size_t stride = std::size_t{gridDim.x} * blockDim.x;
-  for (std::size_t i = (std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x; i < count; i += stride) {
-    functor(i, values...);
-  }
+  if (count <= most_items_for_early_start) await_predecessor();
+  const std::size_t i = (std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x;
+  if (i < count) functor(i, values...);
 }
 
 /// A `__device__` lambda has no call operator on the host, not even one that exits.

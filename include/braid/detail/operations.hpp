@@ -70,8 +70,8 @@ class Operations {
   /// Runs a host function. It must not call CUDA or braid, nor wait for work that is not ordered
   /// before it. If it throws, later work still runs, and `synchronize` on the stream that it was
   /// submitted or launched on throws `CallableError`.
-  Result call(Callback<> function, std::source_location where = std::source_location::current()) const {
-    return target().submit({.kind = RequestKind::call, .where = where, .function = std::move(function)});
+  Result call(const Callback<>& function, std::source_location where = std::source_location::current()) const {
+    return target().submit({.kind = RequestKind::call, .where = where, .function = function});
   }
 
  private:

@@ -114,6 +114,22 @@ struct Patching {
   NativeNode node;
 };
 
+cudaGraphNodeType type_of(NativeNode node) {
+  cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
+  BRAID_CUDA(cudaGraphNodeGetType, node, &type);
+  return type;
+}
+
+bool starts_early(NativeNode node) {
+  std::size_t count = 0;
+  if (attempt(cudaGraphNodeGetDependencies, node, nullptr, nullptr, &count) != cudaSuccess || count == 0) return false;
+  std::vector<NativeNode> before(count);
+  std::vector<cudaGraphEdgeData> edges(count);
+  BRAID_CUDA(cudaGraphNodeGetDependencies, node, before.data(), edges.data(), &count);
+  return std::ranges::any_of(
+      edges, [](const cudaGraphEdgeData& edge) { return edge.type == cudaGraphDependencyTypeProgrammatic; });
+}
+
 bool is_plain(const Shape& shape) { return !shape.cooperative && shape.cluster == Dim{}; }
 
 /// As with launches, the driver's own call is quicker, and does nothing where it cannot work.
@@ -282,8 +298,7 @@ class CudaGraphs final : public GraphBackend {
     constexpr std::array kinds{NodeKind::kernel, NodeKind::copy,  NodeKind::fill, NodeKind::host,
                                NodeKind::child,  NodeKind::empty, NodeKind::wait, NodeKind::record};
     const CurrentDevice current{index_};
-    cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
-    BRAID_CUDA(cudaGraphNodeGetType, node, &type);
+    const cudaGraphNodeType type = type_of(node);
     const auto number = static_cast<std::size_t>(type);
     cudaKernelNodeParams kernel{};
     const bool named =
@@ -295,7 +310,10 @@ class CudaGraphs final : public GraphBackend {
     const BesideCaptures scope{index_};
     NativeExecutable executable = nullptr;
     // Without the flag, a graph that allocates a buffer and keeps it could be launched only once.
-    BRAID_CUDA(cudaGraphInstantiateWithFlags, &executable, graph, cudaGraphInstantiateFlagAutoFreeOnLaunch);
+    const bool allocates =
+        std::ranges::any_of(nodes(graph), [](NativeNode node) { return type_of(node) == cudaGraphNodeTypeMemAlloc; });
+    BRAID_CUDA(cudaGraphInstantiateWithFlags, &executable, graph,
+               allocates ? unsigned{cudaGraphInstantiateFlagAutoFreeOnLaunch} : 0U);
     return executable;
   }
 
@@ -310,7 +328,7 @@ class CudaGraphs final : public GraphBackend {
   }
 
   bool patch(NativeExecutable executable, NativeNode node, const NodeSpec& spec) override {
-    // A patch leaves a node's attributes as they are.
+    // A patch leaves a node's attributes and edges as they are.
     if (spec.kind == NodeKind::kernel && !spec.same_attributes && !has_attributes_of(node, spec.launch.shape))
       return false;
     if (spec.kind == NodeKind::kernel && patch_directly(executable, node, spec.launch)) return true;
@@ -331,6 +349,7 @@ class CudaGraphs final : public GraphBackend {
 
  private:
   static bool has_attributes_of(NativeNode node, const Shape& shape) {
+    if (!shape.early_start && starts_early(node)) return false;
     cudaKernelNodeAttrValue cooperative{};
     cudaKernelNodeAttrValue cluster{};
     if (attempt(cudaGraphKernelNodeGetAttribute, node, cudaLaunchAttributeCooperative, &cooperative) != cudaSuccess)

@@ -95,6 +95,20 @@ const char* Kernels::name_of(const Kernel& kernel) {
 }
 
 Kernel Kernels::prepare(const Launch& launch) {
+  // Runs of one kernel are common, and an answer never changes.
+  struct Last {
+    const Kernels* owner = nullptr;
+    Shape shape;
+    Kernel kernel;
+  };
+  thread_local Last last;
+  if (last.owner != this || last.kernel.on_gpu != launch.kernel.on_gpu || last.shape != launch.shape) {
+    last = {this, launch.shape, check_and_load(launch)};
+  }
+  return last.kernel;
+}
+
+Kernel Kernels::check_and_load(const Launch& launch) {
   const void* function = launch.kernel.on_gpu;
   if (function == nullptr) {
     throw UsageError{launch.kernel.name == nullptr

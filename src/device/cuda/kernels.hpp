@@ -31,6 +31,7 @@ class Kernels {
     bool can_start_early = false;
   };
 
+  Kernel check_and_load(const Launch& launch);
   Facts& facts_of(const void* function);
   void check_residency(const Launch& launch) const;
 

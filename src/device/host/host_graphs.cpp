@@ -84,7 +84,9 @@ HostOperation host_operation(const NodeSpec& spec) {
     Launch kept = spec.launch;
     kept.arguments = store->keep(spec.launch.arguments);
     if (spec.kind == NodeKind::fill) {
-      operation.work = [store, to = spec.to, pattern = kept.arguments.values[0], bytes = kept.arguments.types[0].size] { fill_rows(to, pattern, bytes); };
+      operation.work = [store, to = spec.to, pattern = kept.arguments.values[0], bytes = kept.arguments.types[0].size] {
+        fill_rows(to, pattern, bytes);
+      };
     } else {
       operation.name = spec.origin.name;
       operation.work = [store, kept, origin = Origin{store->keep(spec.origin.name), spec.origin.where}] {

@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::size_t most_entries = 32;
 constexpr std::size_t most_steps = 2048;
-/// A graph's launch costs as much as about two kernels'.
-constexpr std::size_t fewest_gainful_nodes = 3;
+/// One launch for one kernel leaves nothing to share.
+constexpr std::size_t fewest_gainful_nodes = 2;
 
 /// Building costs about three runs on streams. Each graph that is dropped before it has paid for
 /// itself makes the next shape wait longer.

@@ -16,7 +16,7 @@ class Overwriter {
  public:
   explicit Overwriter(std::vector<std::byte>& stored) : stored_(&stored) {}
 
-  void bytes(const void* data, std::size_t size) {
+  [[gnu::always_inline]] void bytes(const void* data, std::size_t size) {
     if (at_ + size > stored_->size()) {
       stored_->resize(at_ + size);
       changed = true;
@@ -29,7 +29,7 @@ class Overwriter {
 
   template <class... T>
   void values(const T&... each) {
-    (bytes(&each, sizeof each), ...);
+    (bytes(static_cast<const void*>(&each), sizeof each), ...);  // NOLINT(bugprone-sizeof-expression)
   }
 
   bool changed = false;
@@ -60,6 +60,13 @@ Outcome GraphPiece::launch(NativeStream stream, const Batch& batch) {
   if (timed) began_ = make_ref<Snapshot>(*device_, stream, true);
   device_->graphs().launch(executable_->native, stream);
   if (timed) ended_ = make_ref<Snapshot>(*device_, stream, true);
+
+  // The next batch may replace any of this while the launch is still queued.
+  Belongings in_use = executable_->belongings;
+  for (const Node& node : nodes_) {
+    if (node.captured) in_use.add(node.captured->belongings);
+  }
+  device_->keep_for(stream, std::move(in_use));
   return outcome;
 }
 
@@ -98,6 +105,8 @@ bool GraphPiece::note_contents(Node& node, const Batch& batch, const Step& step)
     contents.changed = !step.capturing.keyed;
     contents.values(step.capturing.keyed, step.capturing.key);
     first_argument = 1;
+  } else if (step.kind == StepKind::fill) {
+    contents.values(arguments.types[0].size);
   }
   if (step.kind != StepKind::launch) {
     for (const Declared& access : batch.accesses(step)) {
@@ -108,7 +117,14 @@ bool GraphPiece::note_contents(Node& node, const Batch& batch, const Step& step)
     const ValueType& type = arguments.types[i];
     // A type with a copy constructor is more than its bytes, and an empty one has only padding.
     if (type.copy != nullptr) contents.changed = true;
-    if (!type.empty) contents.bytes(arguments.values[i], type.size);
+    // With the size a constant, the usual cases need no call.
+    if (type.size == sizeof(void*)) {
+      contents.bytes(arguments.values[i], sizeof(void*));
+    } else if (type.size == sizeof(int)) {
+      contents.bytes(arguments.values[i], sizeof(int));
+    } else if (!type.empty) {
+      contents.bytes(arguments.values[i], type.size);
+    }
   }
   return contents.changed;
 }
@@ -168,8 +184,9 @@ void GraphPiece::build(const Batch& batch, bool early_starts) {
   const Ref<GraphState> graph = make_ref<GraphState>(*device_, graphs.create());
   LoopBody body{graph->native};
   if (loop_) {
-    if (!loop_counter_) loop_counter_ = make_ref<Allocation>(*device_, Space::device, sizeof(std::uint64_t));
-    loop_->counter = static_cast<std::uint64_t*>(loop_counter_->data());
+    const Ref<Allocation> counter = make_ref<Allocation>(*device_, Space::device, sizeof(std::uint64_t));
+    graph->belongings.allocations.push_back(counter);
+    loop_->counter = static_cast<std::uint64_t*>(counter->data());
     const std::optional<LoopBody> added = graphs.add_loop(graph->native, *loop_);
     if (!added) throw UsageError{"this device has no while node, so the host runs the loop"};
     body = *added;

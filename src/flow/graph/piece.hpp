@@ -58,7 +58,6 @@ class GraphPiece final : public Counted {
   Part part_;
   std::vector<Node> nodes_;
   std::optional<LoopSpec> loop_;
-  Ref<Allocation> loop_counter_;
   Ref<ExecutableState> executable_;
 
   std::string trouble_;
