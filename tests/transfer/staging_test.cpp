@@ -69,6 +69,7 @@ TEST_P(Staging, StalledFlowDoesNotHoldUpAnother) {
 
 TEST_P(Staging, FlowsOnSeveralThreadsShareTheRing) {
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (Word seed = 0; seed < 4; ++seed) {
     threads.emplace_back([seed] {
       const Words source = pattern(1U << 19U, seed);
