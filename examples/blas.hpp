@@ -42,10 +42,17 @@ inline void gemm(cublasHandle_t handle, Product size, const float* left, const f
                     size.inner, &zero, result, size.rows));
 }
 
+inline constexpr std::size_t workspace_bytes = std::size_t{32} << 20U;
+
+/// Whether products may go into graphs. CUDA fails a `cudaDeviceSynchronize`, on any thread, that
+/// comes during a capture.
+enum class Capturing : std::uint8_t { allowed, never };
+
 /// Must outlive the flows that use it.
 class Blas {
  public:
-  explicit Blas(braid::Device gpu) : workspace_(gpu, workspace_bytes) {}
+  explicit Blas(braid::Device gpu, Capturing capturing = Capturing::allowed)
+      : capturing_(capturing), workspace_(gpu, workspace_bytes) {}
 
   void multiply(braid::Flow& flow, Product size, braid::Span<const float> left, braid::Span<const float> right,
                 braid::Span<float> result) {
@@ -55,15 +62,17 @@ class Blas {
       check(cublasSetWorkspace(handle, workspace, workspace_bytes));  // or a capture would hold allocations
       gemm(handle, product, a, b, c);
     };
+    const auto record = [&](const auto& callable) {
+      flow.named("gemm").on_stream(callable, size, braid::in(left), braid::in(right), braid::out(result),
+                                   braid::out(workspace_), braid::writes(token_));
+    };
+    if (capturing_ == Capturing::never) return record(call);
     // The flow watches the step's arguments; the key stands for the rest, which is the handle.
-    const auto key = reinterpret_cast<std::uintptr_t>(handle_.get());
-    flow.named("gemm").on_stream(braid::capturable(call, key), size, braid::in(left), braid::in(right),
-                                 braid::out(result), braid::out(workspace_), braid::writes(token_));
+    record(braid::capturable(call, reinterpret_cast<std::uintptr_t>(handle_.get())));
   }
 
  private:
-  static constexpr std::size_t workspace_bytes = std::size_t{32} << 20U;
-
+  Capturing capturing_;
   braid::Buffer<char> workspace_;
   BlasHandle handle_ = make_blas_handle();
   braid::Token token_;

@@ -1,0 +1,9 @@
+# The benchmark runs the same code.
+add_library(example-server STATIC by_hand.cu client.cpp load.cu plain.cu with_braid.cu)
+braid_own_target(example-server)
+target_include_directories(example-server PUBLIC ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(example-server PUBLIC braid::braid PRIVATE CUDA::cublas)
+
+add_executable(server main.cpp)
+braid_own_target(server)
+target_link_libraries(server PRIVATE example-server)
