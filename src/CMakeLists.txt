@@ -28,6 +28,8 @@ add_library(braid STATIC
   device/memory_pool.cpp
   device/names.cpp
   device/occupancy.cpp
+  device/overlap.cpp
+  device/pitched.cpp
   device/probes.cpp
   device/ref.cpp
   device/region.cpp
@@ -48,10 +50,12 @@ add_library(braid STATIC
   flow/executor.cpp
   flow/executor_alarm.cpp
   flow/executor_graphs.cpp
+  flow/executor_tickets.cpp
   flow/executor_waits.cpp
   flow/failures.cpp
   flow/flow.cpp
   flow/graph/cache.cpp
+  flow/graph/host_ties.cpp
   flow/graph/partition.cpp
   flow/graph/piece.cpp
   flow/graph/signature.cpp
@@ -64,7 +68,10 @@ add_library(braid STATIC
   flow/scratch.cpp
   flow/settings.cpp
   flow/stage_clock.cpp
+  flow/ticket.cpp
   pipeline/arrays.cpp
+  pipeline/channel.cpp
+  pipeline/feeds.cpp
   pipeline/files.cpp
   pipeline/layout.cpp
   pipeline/pipeline.cpp)
@@ -73,6 +80,8 @@ add_library(braid::braid ALIAS braid)
 if(BRAID_HAS_CUDA)
   target_sources(braid PRIVATE
     device/cuda/call.cpp
+    device/cuda/copy.cpp
+    device/cuda/copy_kernel.cu
     device/cuda/cuda_backend.cpp
     device/cuda/cuda_graphs.cpp
     device/cuda/fill.cpp
@@ -83,7 +92,8 @@ if(BRAID_HAS_CUDA)
     device/cuda/probe_sites.cpp
     device/cuda/profiler_range.cpp
     device/cuda/resources.cpp
-    device/cuda/survey.cpp)
+    device/cuda/survey.cpp
+    device/cuda/words.cpp)
   target_link_libraries(braid PUBLIC CUDA::cudart_static PRIVATE ${CMAKE_DL_LIBS})
 else()
   target_sources(braid PRIVATE device/no_toolkit.cpp)

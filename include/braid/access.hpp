@@ -1,6 +1,7 @@
 // How a step says which memory it uses.
 #pragma once
 
+#include <braid/pitched.hpp>
 #include <braid/span.hpp>
 #include <cstdint>
 #include <source_location>

@@ -7,9 +7,13 @@
 #include <braid/device.hpp>
 #include <braid/error.hpp>
 #include <braid/event.hpp>
+#include <braid/feed.hpp>
+#include <braid/file.hpp>
 #include <braid/flow.hpp>
 #include <braid/graph.hpp>
 #include <braid/occupancy.hpp>
 #include <braid/pipeline.hpp>
+#include <braid/pitched.hpp>
 #include <braid/span.hpp>
 #include <braid/stream.hpp>
+#include <braid/ticket.hpp>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <braid/detail/ref.hpp>
+#include <braid/pitched.hpp>
 #include <braid/profile.hpp>
 #include <braid/span.hpp>
 #include <cstddef>

@@ -75,7 +75,7 @@ class CallableError : public Error {
   std::exception_ptr cause_;
 };
 
-/// A pipeline was cancelled.
+/// A pipeline was cancelled, or the reader of its output pipe has gone.
 class Cancelled : public Error {
  public:
   using Error::Error;

@@ -8,8 +8,11 @@
 
 namespace braid {
 
-/// A regular file of raw elements in the machine's byte order, as a pipeline's input or output.
-/// An output appears, or replaces the old file, only once the whole run has succeeded.
+/// A file of raw elements in the machine's byte order, as a pipeline's input or output.
+///
+/// A regular file as output appears, or replaces the old one, only once the whole run has succeeded;
+/// a symbolic link to it stays a link. A pipe, a device, and an open descriptor (`/dev/stdin`,
+/// `/dev/stdout`, `/dev/fd/3`) are read and written in order, as a `Source` or a `Sink` is.
 template <class T>
 class File {
  public:

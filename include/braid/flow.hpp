@@ -12,6 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <source_location>
 #include <string>
 #include <type_traits>
@@ -44,11 +45,17 @@ struct FlowOptions {
   Mode mode = Mode::automatic;
   /// Picks the order in `Mode::shuffled`.
   std::uint64_t seed = 0;
-  /// The most streams for kernels (1 to 32), and for each direction of copy (1 to 8).
+  /// The most streams for kernels (1 to 32), and for each direction of copy (0 to 8). With no copy
+  /// streams, copies go in the kernels' streams, which saves two events for each short request.
   int streams = 8;
   int copy_streams = 2;
   /// Whether the first submit after construction or a wait follows the legacy default stream.
   bool follow_default_stream = true;
+  /// As for a stream: lower numbers win, and one outside the device's range is clamped. It ranks
+  /// kernels that wait for an SM, and staged copies; nothing that has started is interrupted.
+  int priority = 0;
+  /// The most batches that are submitted and not yet done (1 to 4,096).
+  int max_in_flight = 4096;
 };
 
 /// How a flow's batches have run. Each counts under one of `on_streams`, `built` and `replayed`,
@@ -111,7 +118,7 @@ class Recording {
 /// A step that cannot work throws `UsageError` at once and is not recorded. When one fails later,
 /// its dependants are skipped and the next wait throws, after which the flow is usable again.
 ///
-/// A flow serves one thread at a time, and its own callables must not call it.
+/// A flow serves one thread at a time. A call from one of its own steps throws `UsageError`.
 class Flow {
  public:
   explicit Flow(Device device, const FlowOptions& options = {});
@@ -261,10 +268,13 @@ class Flow {
   void before(detail::CallerStream stream);
   void before(const Stream& stream);
 
-  /// Starts the recorded steps. It waits only when the caller is far ahead of the device.
+  /// Starts the recorded steps. While `FlowOptions::max_in_flight` batches are in flight it first
+  /// waits for the oldest, as does every call that submits.
   Ticket submit();
+  /// The same, but instead of waiting it gives nothing, and the steps stay recorded.
+  [[nodiscard]] std::optional<Ticket> try_submit();
 
-  /// Submits, and waits for every step. Throws the first failure.
+  /// Submits, and waits for every step and every callback of the flow's tickets. Throws the first failure.
   void wait();
   /// Submits, and waits until the caller may read and write `memory`; other steps go on.
   template <detail::Memory R>

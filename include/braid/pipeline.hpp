@@ -3,6 +3,7 @@
 #include <braid/callback.hpp>
 #include <braid/chunk.hpp>
 #include <braid/detail/pipeline_array.hpp>
+#include <braid/feed.hpp>
 #include <braid/file.hpp>
 #include <braid/flow.hpp>
 #include <cstddef>
@@ -19,6 +20,13 @@ detail::Haloed<A> with_halo(A access, std::size_t before, std::size_t after) {
   return {std::move(access), {before, after}};
 }
 
+/// Makes an `out` array hold `ratio.elements` for every `ratio.per` of the other arrays':
+/// `with_ratio(out(bins), {513, 256})`. Chunks then start at multiples of `ratio.per`.
+template <detail::PipelineArgument A>
+detail::Scaled<A> with_ratio(A access, Ratio ratio) {
+  return {std::move(access), ratio};
+}
+
 /// Asks a pipeline to stop. Any thread or signal handler may call `request`.
 class Cancellation {
  public:
@@ -29,7 +37,7 @@ class Cancellation {
   bool requested_ = false;
 };
 
-/// Elements whose results are complete, of all.
+/// Elements whose results are complete, of all or of `unknown_length`.
 struct Progress {
   std::size_t done = 0;
   std::size_t total = 0;
@@ -46,25 +54,31 @@ struct PipelineOptions {
 
   /// Threads that stage ordinary memory and files at once.
   std::size_t max_threads = 0;
-  /// How much of the pinned ring the run may use; at least 2 MiB.
+  /// How much of the pinned ring the run may use, and how much for the slots of sources and sinks; at least 2 MiB.
   std::size_t max_pinned_bytes = std::size_t{128} << 20U;
   /// Device memory for chunks. What the body allocates comes on top.
   std::size_t max_device_bytes = std::size_t{384} << 20U;
 
   /// Called on the caller's thread as chunks finish.
   Callback<Progress> progress = {};
-  /// Checked between chunks; it must outlive the run, which then throws `Cancelled`.
+  /// Checked between chunks and while a pipe keeps the run waiting. It must outlive the run, which
+  /// then throws `Cancelled`.
   const Cancellation* cancellation = nullptr;
-  /// Times the stages of a single chunk under 4 MiB too, where timing is a large part of the cost.
+  /// Once this is requested, sources of unknown length count as ended: the run finishes what it has
+  /// read, and returns as usual.
+  const Cancellation* end_of_input = nullptr;
+  /// Times the stages of a single chunk under 4 MiB, and of a run with sources or sinks, too. There
+  /// timing is a large part of the cost.
   bool always_time = false;
 
   /// For the flow that runs the chunks.
   Mode mode = Mode::automatic;
   std::uint64_t seed = 0;
+  int priority = 0;
 };
 
 struct PipelineReport {
-  /// Elements in each array, and how they were cut.
+  /// Elements in each array that has no ratio, and how they were cut.
   std::size_t size = 0;
   std::size_t chunks = 0;
   std::size_t chunk_size = 0;
@@ -89,13 +103,15 @@ class Pipeline {
  public:
   explicit Pipeline(Device device, PipelineOptions options = {}) : device_(device), options_(std::move(options)) {}
 
-  /// `run(arrays..., body)`. Each array is `in`, `out` or `inout` of host memory or a `File`, and all
-  /// have the same length. `body(chunk, spans...)` gets each array's chunk in device memory, and
-  /// records steps in `chunk.flow()`; it is called in order, on the caller's thread.
+  /// `run(arrays..., body)`. Each array is `in`, `out` or `inout` of host memory or a `File`, `in` of a
+  /// `Source` or `out` of a `Sink`. All have the same length, unless given `with_ratio`.
+  /// `body(chunk, spans...)` gets each array's chunk in device memory, and records steps in
+  /// `chunk.flow()`; it is called in order, on the caller's thread.
   ///
   /// Starts after the work now in the legacy default stream, and returns when everything is
-  /// written. If it throws, nothing is left running and no file has changed, but outputs in
-  /// memory may be partly written. Several threads may run pipelines at once.
+  /// written. If it throws, nothing is left running and no regular file has changed, but other
+  /// outputs may be partly written. It throws `Cancelled` when an output pipe's reader has gone.
+  /// Several threads may run pipelines at once.
   template <class... Args>
   PipelineReport run(Args&&... args) const {
     return sort_arguments(std::forward<Args>(args)...);

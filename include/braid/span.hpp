@@ -14,23 +14,26 @@ template <class T>
 class Span;
 template <class T>
 class Rect;
+template <class T>
+class Box;
 
 namespace detail {
 
 class Allocation;
 
-/// Untyped rows of bytes. `owner` is set when they lie in a `Buffer`, so that a step can keep it alive.
+/// Untyped slices of rows of bytes. `owner` is set when they lie in a `Buffer`, so that a step can keep it alive.
 struct Region {
   std::byte* data = nullptr;
   std::size_t row_bytes = 0;
   std::size_t rows = 1;
   std::size_t pitch = 0;
   Allocation* owner = nullptr;
+  std::size_t slices = 1;
+  /// A multiple of `pitch`; it means nothing with one slice.
+  std::size_t slice_pitch = 0;
 };
 
 void check_part(const char* call, std::size_t offset, std::size_t count, std::size_t size,
-                const std::source_location& where);
-void check_rect(std::size_t width, std::size_t height, std::size_t pitch, std::size_t size,
                 const std::source_location& where);
 
 /// Saturates, so that an absurd count is refused instead of wrapping to a plausible one.
@@ -40,16 +43,18 @@ constexpr std::size_t bytes_of(std::size_t count) {
 }
 
 template <class T>
-inline constexpr bool is_rect = false;
+inline constexpr bool is_pitched = false;
 template <class T>
-inline constexpr bool is_rect<Rect<T>> = true;
+inline constexpr bool is_pitched<Rect<T>> = true;
+template <class T>
+inline constexpr bool is_pitched<Box<T>> = true;
 
 template <class R>
 concept Contiguous = requires(R& range) { range.data() + range.size(); };
 
-/// A `Span`, a `Rect` or a `std::span`: the memory outlives the object.
+/// A `Span`, a `Rect`, a `Box` or a `std::span`: the memory outlives the object.
 template <class R>
-concept View = requires { R::extent; } || is_rect<R>;
+concept View = requires { R::extent; } || is_pitched<R>;
 
 template <class R>
 constexpr void refuse_temporary() {
@@ -110,62 +115,16 @@ class Span {
 template <detail::Contiguous R>
 Span(R&&) -> Span<std::remove_pointer_t<decltype(std::declval<R&>().data())>>;
 
-/// `height` rows of `width` elements whose starts are `pitch` elements apart. Steps on rectangles
-/// that share no element run together.
-template <class T>
-class Rect {
- public:
-  using element_type = T;
-
-  /// Throws `UsageError` if the rows overlap or reach outside `memory`.
-  Rect(Span<T> memory, std::size_t width, std::size_t height, std::size_t pitch,
-       std::source_location where = std::source_location::current())
-      : data_(memory.data()), owner_(memory.braid_owner()), width_(width), height_(height), pitch_(pitch) {
-    detail::check_rect(width, height, pitch, memory.size(), where);
-  }
-
-  /// The first element, which is what a step receives.
-  [[nodiscard]] T* data() const noexcept { return data_; }
-  [[nodiscard]] std::size_t width() const noexcept { return width_; }
-  [[nodiscard]] std::size_t height() const noexcept { return height_; }
-  [[nodiscard]] std::size_t pitch() const noexcept { return pitch_; }
-
-  /// Throws `UsageError` if the part reaches outside this rectangle.
-  [[nodiscard]] Rect subrect(std::size_t x, std::size_t y, std::size_t width, std::size_t height,
-                             std::source_location where = std::source_location::current()) const {
-    detail::check_part("subrect's columns", x, width, width_, where);
-    detail::check_part("subrect's rows", y, height, height_, where);
-    Rect part = *this;
-    if (width != 0 && height != 0) part.data_ += (y * pitch_) + x;
-    part.width_ = width;
-    part.height_ = height;
-    return part;
-  }
-
-  /// Not for callers: the buffer behind this rectangle, if there is one.
-  [[nodiscard]] detail::Allocation* braid_owner() const noexcept { return owner_; }
-
- private:
-  T* data_;
-  detail::Allocation* owner_;
-  std::size_t width_;
-  std::size_t height_;
-  std::size_t pitch_;
-};
-
-template <detail::Contiguous R>
-Rect(R&&, std::size_t, std::size_t, std::size_t) -> Rect<std::remove_pointer_t<decltype(std::declval<R&>().data())>>;
-
 namespace detail {
 
 template <class R>
 concept Memory =
-    Contiguous<R> || std::is_bounded_array_v<std::remove_reference_t<R>> || is_rect<std::remove_cvref_t<R>>;
+    Contiguous<R> || std::is_bounded_array_v<std::remove_reference_t<R>> || is_pitched<std::remove_cvref_t<R>>;
 
 template <Memory R>
 auto view_of(R&& memory) {
   refuse_temporary<R>();
-  if constexpr (is_rect<std::remove_cvref_t<R>>) {
+  if constexpr (is_pitched<std::remove_cvref_t<R>>) {
     return memory;
   } else {
     return Span{memory};
@@ -175,15 +134,16 @@ auto view_of(R&& memory) {
 template <class R>
 using ElementOf = typename decltype(view_of(std::declval<R>()))::element_type;
 
+inline std::byte* address_of(const void* data) { return static_cast<std::byte*>(const_cast<void*>(data)); }
+
 template <Memory R>
 Region region_of(R&& memory) {
   using T = ElementOf<R>;
   const auto view = view_of(std::forward<R>(memory));
-  auto* data = static_cast<std::byte*>(const_cast<void*>(static_cast<const void*>(view.data())));
-  if constexpr (is_rect<std::remove_cvref_t<R>>) {
-    return {data, bytes_of<T>(view.width()), view.height(), bytes_of<T>(view.pitch()), view.braid_owner()};
+  if constexpr (is_pitched<std::remove_cvref_t<R>>) {
+    return view.braid_region();
   } else {
-    return {data, bytes_of<T>(view.size()), 1, bytes_of<T>(view.size()), view.braid_owner()};
+    return {address_of(view.data()), bytes_of<T>(view.size()), 1, bytes_of<T>(view.size()), view.braid_owner()};
   }
 }
 

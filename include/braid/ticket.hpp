@@ -1,6 +1,8 @@
 #pragma once
 
+#include <braid/callback.hpp>
 #include <braid/detail/ref.hpp>
+#include <exception>
 #include <utility>
 
 namespace braid {
@@ -18,12 +20,27 @@ class Ticket {
   /// Whether `wait` would return or throw at once.
   [[nodiscard]] bool done() const;
   /// Waits for those steps, and throws if one failed or was skipped. The flow's next wait throws
-  /// too: only that lets steps use the affected memory again.
+  /// too: only that lets steps use the affected memory again. From a step that the ticket itself stands for, it throws
+  /// `UsageError`.
   void wait() const;
+  /// As `wait`, but it gives up after a `std::chrono` duration. Returns whether the steps have ended.
+  template <class Duration, class Period = typename Duration::period>
+  [[nodiscard]] bool wait_for(Duration timeout) const {
+    return wait_seconds(static_cast<double>(timeout.count()) * Period::num / Period::den);
+  }
+
+  /// Calls `callback(failure)` once the steps have ended; `failure` is null, or what `wait` would throw.
+  ///
+  /// A flow's callbacks run one at a time on one of braid's threads, in the order of their tickets, and
+  /// delay no step. They may call CUDA and braid, but not this flow's `wait()`, which waits for them,
+  /// as does its destructor. If one throws, that `wait()` throws `CallableError`. With a default
+  /// ticket, or once the flow is destroyed, the callback is called here and now.
+  void on_done(const Callback<std::exception_ptr>& callback) const;
 
  private:
   friend detail::Core;
   explicit Ticket(detail::Ref<detail::Receipt> receipt) noexcept : state_(std::move(receipt)) {}
+  [[nodiscard]] bool wait_seconds(double timeout) const;
 
   detail::Ref<detail::Receipt> state_;
 };

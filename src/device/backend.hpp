@@ -83,7 +83,7 @@ class Backend {
   virtual void trim() = 0;
   virtual Location locate(const void* data, std::size_t bytes) = 0;
 
-  /// Both regions have the same rows. With ordinary memory on a side, it may block.
+  /// Both regions have one shape. With ordinary memory on a side, it may block.
   virtual void copy(NativeStream stream, const Region& from, const Region& to) = 0;
   virtual void fill(NativeStream stream, const Region& to, const void* pattern, std::size_t pattern_bytes) = 0;
   /// The caller keeps `function` until it has run.

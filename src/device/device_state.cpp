@@ -1,5 +1,6 @@
 #include "device/device_state.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "device/blame.hpp"
@@ -37,14 +38,18 @@ DeviceState::DeviceState(std::unique_ptr<Backend> backend, int index)
       device_pool_(*backend_, Space::device),
       pinned_pool_(*backend_, Space::pinned) {}
 
-NativeStream DeviceState::take_stream() {
-  NativeStream stream = take_idle(idle_mutex_, idle_streams_);
-  return stream != nullptr ? stream : backend_->create_stream({});
+std::vector<NativeStream>& DeviceState::idle_streams(int priority) noexcept {
+  return idle_streams_[static_cast<std::size_t>(-std::clamp(priority, 1 - static_cast<int>(idle_streams_.size()), 0))];
 }
 
-void DeviceState::give_back(NativeStream stream) noexcept {
+NativeStream DeviceState::take_stream(int priority) {
+  NativeStream stream = take_idle(idle_mutex_, idle_streams(priority));
+  return stream != nullptr ? stream : backend_->create_stream({.priority = priority});
+}
+
+void DeviceState::give_back(NativeStream stream, int priority) noexcept {
   const std::scoped_lock lock{idle_mutex_};
-  idle_streams_.push_back(stream);
+  idle_streams(priority).push_back(stream);
 }
 
 NativeEvent DeviceState::take_event(bool timing) {

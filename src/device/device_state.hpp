@@ -51,9 +51,9 @@ class DeviceState {
   [[nodiscard]] bool is_gpu() const noexcept { return index_ >= 0; }
   Helpers& helpers() noexcept { return helpers_; }
 
-  /// A non-blocking stream for the caller alone. It must be idle when given back.
-  NativeStream take_stream();
-  void give_back(NativeStream stream) noexcept;
+  /// A non-blocking stream for the caller alone. It must be idle when given back, with the same priority.
+  NativeStream take_stream(int priority = 0);
+  void give_back(NativeStream stream, int priority = 0) noexcept;
 
   void* allocate(Space space, std::size_t bytes);
   MemoryPool& pool(Space space) noexcept { return space == Space::device ? device_pool_ : pinned_pool_; }
@@ -78,6 +78,7 @@ class DeviceState {
     Belongings belongings;
   };
 
+  std::vector<NativeStream>& idle_streams(int priority) noexcept;
   NativeEvent take_event(bool timing);
   void give_back(NativeEvent event, bool timing) noexcept;
   void take_finished(std::deque<Kept>& kept, std::vector<Kept>& finished) noexcept;
@@ -92,7 +93,8 @@ class DeviceState {
   Orphans orphans_;
 
   std::mutex idle_mutex_;
-  std::vector<NativeStream> idle_streams_;
+  /// By priority: 0, -1 and so on, for more levels than any GPU has.
+  std::array<std::vector<NativeStream>, 16> idle_streams_;
   std::array<std::vector<NativeEvent>, 2> idle_events_;
 
   std::mutex kept_mutex_;

@@ -7,18 +7,26 @@
 #include <string>
 
 #include "device/blame.hpp"
+#include "device/overlap.hpp"
 
 namespace braid::detail {
 namespace {
 
 std::string describe(const Region& region, std::size_t element_bytes) {
-  const std::string width = std::to_string(region.row_bytes / element_bytes);
-  return region.rows == 1 ? width : std::to_string(region.rows) + " rows of " + width;
+  std::string text = std::to_string(region.row_bytes / element_bytes);
+  if (!is_one_row(region)) text = std::to_string(region.rows) + " rows of " + text;
+  return region.slices == 1 ? text : std::to_string(region.slices) + " slices of " + text;
 }
 
-void cut_like(Region& contiguous, const Region& model) {
-  contiguous.rows = model.rows;
-  contiguous.row_bytes = contiguous.pitch = model.row_bytes;
+Region slices_as_rows(const Region& region) {
+  return {region.data, region.row_bytes * region.rows, region.slices, region.slice_pitch, region.owner};
+}
+
+/// Gives `flat` the shape of `model`, if they differ only in an axis of length 1.
+void align_axes(Region& flat, const Region& model, std::size_t element_bytes) {
+  if (flat.slices != 1 || model.row_bytes != element_bytes || flat.rows != model.slices) return;
+  if (flat.pitch % element_bytes != 0) return;
+  flat = {flat.data, element_bytes, model.rows, element_bytes, flat.owner, flat.rows, flat.pitch};
 }
 
 }  // namespace
@@ -32,68 +40,62 @@ void check_part(const char* call, std::size_t offset, std::size_t count, std::si
   });
 }
 
-void check_rect(std::size_t width, std::size_t height, std::size_t pitch, std::size_t size,
-                const std::source_location& where) {
-  if (width == 0 || height == 0) return;
-  as_call("Rect", where, [&] {
-    const std::string rows = std::to_string(height) + " rows of " + std::to_string(width) + " elements, " +
-                             std::to_string(pitch) + " apart, ";
-    if (pitch < width) throw UsageError{rows + "overlap; the pitch is counted in elements and is at least the width"};
-    if (width > size || height - 1 > (size - width) / pitch) {
-      throw UsageError{rows + "reach outside the " + std::to_string(size) + " that there are"};
-    }
-  });
+Region flattened(const Region& region) {
+  if (is_contiguous(region)) return linear_region(region.data, size_bytes(region), region.owner);
+  if (region.slices == 1) return region;
+  if (region.rows == 1 || region.pitch == region.row_bytes) return slices_as_rows(region);
+  if (region.slice_pitch != region.rows * region.pitch) return region;
+  return {region.data, region.row_bytes, region.rows * region.slices, region.pitch, region.owner};
 }
 
-bool overlap(const Region& a, const Region& b) {
-  if (is_empty(a) || is_empty(b)) return false;
-  auto row_a = reinterpret_cast<std::uintptr_t>(a.data);
-  auto row_b = reinterpret_cast<std::uintptr_t>(b.data);
-  const std::uintptr_t end = std::min(row_a + extent_bytes(a), row_b + extent_bytes(b));
-  while (row_a < end && row_b < end) {
-    if (row_a + a.row_bytes <= row_b) {
-      row_a += a.pitch;
-    } else if (row_b + b.row_bytes <= row_a) {
-      row_b += b.pitch;
-    } else {
-      return true;
-    }
-  }
-  return false;
+Region packed_like(std::byte* data, const Region& model, Allocation* owner) {
+  return {data, model.row_bytes, model.rows, model.row_bytes, owner, model.slices, model.rows * model.row_bytes};
 }
 
 CopyRequest matched(CopyRequest request) {
-  Region& from = request.from;
-  Region& to = request.to;
-  const bool fits = size_bytes(from) == size_bytes(to) &&
-                    (is_empty(from) || is_contiguous(from) || is_contiguous(to) || from.rows == to.rows);
-  if (!fits) {
-    throw UsageError{"the source has " + describe(from, request.element_bytes) + " elements, but the destination has " +
-                     describe(to, request.element_bytes) + "; copy parts of equal size"};
-  }
-  if (overlap(from, to)) throw UsageError{"the source and the destination overlap; copy through a temporary"};
-  if (is_contiguous(from) && is_contiguous(to)) {
+  const auto refuse = [&] {
+    throw UsageError{"the source has " + describe(request.from, request.element_bytes) +
+                     " elements, but the destination has " + describe(request.to, request.element_bytes) +
+                     "; copy parts of equal size and shape"};
+  };
+  Region from = request.from;
+  Region to = request.to;
+  if (size_bytes(from) != size_bytes(to)) refuse();
+  if (is_empty(from)) return request;
+  if (is_contiguous(to)) {
     from = flattened(from);
-    to = flattened(to);
+    to = packed_like(to.data, from, to.owner);
   } else if (is_contiguous(from)) {
-    cut_like(from, to);
-  } else if (is_contiguous(to)) {
-    cut_like(to, from);
+    to = flattened(to);
+    from = packed_like(from.data, to, from.owner);
+  } else {
+    if (from.rows == 1) from = slices_as_rows(from);
+    if (to.rows == 1) to = slices_as_rows(to);
+    if (from.slices != 1) align_axes(to, from, request.element_bytes);
+    if (to.slices != 1) align_axes(from, to, request.element_bytes);
+    if (!same_shape(from, to)) refuse();
+    if (same_shape(flattened(from), flattened(to))) {
+      from = flattened(from);
+      to = flattened(to);
+    }
   }
-  return request;
+  if (overlap(request.from, request.to))
+    throw UsageError{"the source and the destination overlap; copy through a temporary"};
+  return {from, to, request.element_bytes};
 }
 
 void copy_rows(const Region& from, const Region& to) {
-  for (std::size_t row = 0; row < from.rows; ++row) {
-    std::memcpy(to.data + (row * to.pitch), from.data + (row * from.pitch), from.row_bytes);
+  for (std::size_t slice = 0; slice < from.slices; ++slice) {
+    for (std::size_t row = 0; row < from.rows; ++row)
+      std::memcpy(row_of(to, slice, row), row_of(from, slice, row), from.row_bytes);
   }
 }
 
 void fill_rows(const Region& to, const void* pattern, std::size_t pattern_bytes) {
   // The filled part doubles up to a length that stays in cache, and is then repeated.
   const std::size_t longest = pattern_bytes * 1024;
-  for (std::size_t row = 0; row < to.rows; ++row) {
-    std::byte* data = to.data + (row * to.pitch);
+  for (std::size_t row = 0; row < to.rows * to.slices; ++row) {
+    std::byte* data = row_of(to, row / to.rows, row % to.rows);
     std::memcpy(data, pattern, pattern_bytes);
     for (std::size_t done = pattern_bytes; done < to.row_bytes;) {
       const std::size_t more = std::min({done, longest, to.row_bytes - done});

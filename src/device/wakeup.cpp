@@ -1,5 +1,6 @@
 #include "device/wakeup.hpp"
 
+#include <algorithm>
 #include <thread>
 
 namespace braid::detail {
@@ -22,6 +23,22 @@ void relax() noexcept {
   for (int i = 0; i < 16; ++i) __builtin_ia32_pause();
 #endif
   std::this_thread::yield();
+}
+
+bool poll_until(std::chrono::steady_clock::time_point deadline, const std::function<bool()>& satisfied) {
+  // A nap adds at most this share to the time waited.
+  constexpr int waits_per_nap = 32;
+  const auto start = std::chrono::steady_clock::now();
+  while (!satisfied()) {
+    const auto now = std::chrono::steady_clock::now();
+    if (now >= deadline) return false;
+    if (now - start < spin_time) {
+      relax();
+    } else {
+      std::this_thread::sleep_until(std::min({deadline, now + ((now - start) / waits_per_nap), now + spin_time}));
+    }
+  }
+  return true;
 }
 
 void SpinningMutex::lock_slowly() {

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 
 namespace braid::detail {
@@ -15,6 +16,9 @@ inline constexpr std::chrono::milliseconds spin_time{2};
 
 /// A pause of about a microsecond that leaves the core to others.
 void relax() noexcept;
+
+/// Asks until `satisfied()` or the deadline, at least once; after the spinning, with naps in between.
+bool poll_until(std::chrono::steady_clock::time_point deadline, const std::function<bool()>& satisfied);
 
 class SpinningMutex {
  public:

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "device/overlap.hpp"
 #include "device/region.hpp"
 
 namespace braid::detail {
@@ -22,7 +23,7 @@ void check_extent(const Extent& extent) {
 
 std::size_t elements_of(const Operand& array) {
   if (!is_contiguous(array.region) && !is_empty(array.region)) {
-    throw UsageError{"a rectangle with gaps cannot be taken element by element; use for_each in two dimensions"};
+    throw UsageError{"a view with gaps cannot be taken element by element; use for_each with an index for each axis"};
   }
   return size_bytes(array.region) / array.element_bytes;
 }

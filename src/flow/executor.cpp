@@ -14,6 +14,8 @@ namespace braid::detail {
 namespace {
 
 constexpr std::size_t most_suspects_listed = 32;
+/// Under a larger cap on batches in flight, the events that polling leaves are close enough together.
+constexpr std::size_t largest_tight_cap = 128;
 
 }  // namespace
 
@@ -33,8 +35,8 @@ Executor::Executor(DeviceState& device, const FlowSettings& settings)
 
 void Executor::continue_in(NativeStream stream) {
   const std::scoped_lock lock{mutex_};
-  lanes_.push_back(std::make_unique<Lane>(*device_, LaneKind::compute));
   planner_.start_after_outside_work();
+  add_lanes();
   lanes_.back()->stream.take_over(stream);
 }
 
@@ -45,13 +47,28 @@ Planner Executor::planner() {
 
 Ref<Receipt> Executor::submit(SubmissionPtr& open) {
   Lock lock{mutex_};
+  if (!open->batch.empty()) make_room(lock);
+  Ref<Receipt> receipt = accept(open, {});
+  keep_pace(lock);
+  return receipt;
+}
+
+Ref<Receipt> Executor::try_submit(SubmissionPtr& open) {
+  Lock lock{mutex_};
+  const auto is_full = [&] { return !open->batch.empty() && batches_in_flight_ >= settings_.max_in_flight; };
+  if (is_full()) release_held({});
+  for (std::uint64_t polled = 0; is_full();) {
+    if (std::exchange(polled, in_flight_.front()->number) == in_flight_.front()->number) return {};
+    poll_for(lock, *in_flight_.front());
+  }
   Ref<Receipt> receipt = accept(open, {});
   keep_pace(lock);
   return receipt;
 }
 
 Ref<Receipt> Executor::accept(SubmissionPtr& open, const Sequel& sequel) {
-  if (!open->batch.empty()) follow_default_stream();
+  const std::size_t batches = open->batch.empty() ? 0 : 1;
+  if (batches != 0) follow_default_stream();
   const bool hold = settings_.mode == Mode::shuffled;
   if (hold) {
     if (!held_) held_ = spare_submission();
@@ -64,6 +81,9 @@ Ref<Receipt> Executor::accept(SubmissionPtr& open, const Sequel& sequel) {
     taken.receipt->executor = Ref<Executor>{this};
   }
   taken.receipt->submission = &taken;
+  taken.receipt->number = UINT64_MAX;
+  taken.batches += batches;
+  batches_in_flight_ += batches;
   Ref<Receipt> receipt = taken.receipt;
 
   if (!hold) {
@@ -74,8 +94,11 @@ Ref<Receipt> Executor::accept(SubmissionPtr& open, const Sequel& sequel) {
   return receipt;
 }
 
-void Executor::flush(SubmissionPtr& open, const Sequel& sequel) {
-  if (!open->batch.empty()) accept(open, sequel);
+void Executor::flush(Lock& lock, SubmissionPtr& open, const Sequel& sequel) {
+  if (!open->batch.empty()) {
+    make_room(lock);
+    accept(open, sequel);
+  }
   release_held(sequel);
 }
 
@@ -98,13 +121,16 @@ void Executor::follow_default_stream() {
 }
 
 void Executor::dispatch(SubmissionPtr submission, const Sequel& sequel) {
-  // A ticket that is still held will be waited for, and must not then wait for this batch too.
-  if (!in_flight_.empty() && in_flight_.back()->receipt && !in_flight_.back()->receipt->unique()) {
+  // A ticket that is still held will be waited for, as will a batch that stands in the way of a later
+  // one; neither wait should cover this batch too.
+  if (!in_flight_.empty() && ((in_flight_.back()->receipt && !in_flight_.back()->receipt->unique()) ||
+                              settings_.max_in_flight <= largest_tight_cap)) {
     want(in_flight_.back()->frontier);
   }
 
   Submission& taken = *in_flight_.emplace_back(std::move(submission));
   taken.number = ++submissions_;
+  if (taken.receipt) taken.receipt->number = taken.number;
   Plan& plan = taken.plan;
   plan.steps.clear();
   choose_graphs(taken);
@@ -118,8 +144,7 @@ void Executor::dispatch(SubmissionPtr submission, const Sequel& sequel) {
     planner_.plan(taken.outline.items.empty() ? taken.batch : taken.outline.steps, sequel.more_follow, plan);
   }
   taken.frontier = frontier(std::move(taken.frontier));
-  while (lanes_.size() < planner_.lane_count())
-    lanes_.push_back(std::make_unique<Lane>(*device_, planner_.kind(lanes_.size())));
+  add_lanes();
 
   want(plan.waits);
   if (sequel.awaited != nullptr) want(planner_.conflicts(*sequel.awaited));
@@ -127,7 +152,7 @@ void Executor::dispatch(SubmissionPtr submission, const Sequel& sequel) {
     if (planned.awaited) want({&planned.place, 1});
     const Task task{&taken, &planned};
     Lane& lane = *lanes_[planned.place.lane];
-    if (lane.blocked.empty() && !lane.running && reached(task.waits())) {
+    if (lane.blocked.empty() && may_start(task)) {
       start(task);
     } else {
       lane.blocked.push_back(task);
@@ -135,6 +160,13 @@ void Executor::dispatch(SubmissionPtr submission, const Sequel& sequel) {
     }
   }
   work_since_poll_ += plan.steps.size();
+}
+
+void Executor::add_lanes() {
+  for (std::size_t lane = lanes_.size(); lane < planner_.lane_count(); ++lane) {
+    LaneStream* lender = planner_.stream_of(lane) == lane ? nullptr : &lanes_[planner_.stream_of(lane)]->stream;
+    lanes_.push_back(std::make_unique<Lane>(*device_, planner_.kind(lane), settings_.priority, lender));
+  }
 }
 
 void Executor::want(std::span<const Place> places) {
@@ -165,6 +197,16 @@ std::vector<Ref<Snapshot>> Executor::events_at(std::span<const Place> places) {
   return events;
 }
 
+/// For the first task of its lane.
+bool Executor::may_start(const Task& task) const {
+  const std::uint16_t lane = task.planned->place.lane;
+  if (lanes_[lane]->running || !reached(task.waits())) return false;
+  // Every thread might be taken by a step that waits for an earlier batch's ticket.
+  return planner_.kind(lane) != LaneKind::host ||
+         running_on_host_.size() < settings_.lanes[static_cast<std::size_t>(LaneKind::host)] ||
+         task.submission->number < std::ranges::min(running_on_host_);
+}
+
 void Executor::start(const Task& task) {
   if (lanes_[task.planned->place.lane]->in_stream) {
     start_in_stream(task);
@@ -190,6 +232,7 @@ void Executor::start_in_stream(const Task& task) {
       if (!planner_.is_complete({place.lane, place.position - 1})) after.push_back(lane.event_for(place.position - 1));
       after = clock->starts(lane.native(), std::move(after));
     }
+    const OwnCode own{this, OwnCode::Kind::stream_step};
     issue(task, lane.native());
     if (clock != nullptr) end = clock->ends(lane.native(), step.stage, std::move(after));
   });
@@ -224,12 +267,15 @@ void Executor::start_on_host(const Task& task) {
         std::exception_ptr error = failure_of([&] {
           for (const Ref<Snapshot>& snapshot : after) self->device_->backend().synchronize(snapshot->event());
           started = StageClock::Clock::now();
-          if (!skipped && !self->alarm_rules_out(task)) perform_on_host(task.submission->batch, task.step());
+          if (skipped || self->alarm_rules_out(task)) return;
+          const OwnCode own{self.get(), OwnCode::Kind::host_step, task.submission->number};
+          perform_on_host(task.submission->batch, task.step());
         });
         self->finish_on_host(task, std::move(error), started);
       });
     }
     lane.running = true;
+    if (step.lane == LaneKind::host) running_on_host_.push_back(task.submission->number);
   });
   if (!lane.running) planner_.note_complete(task.planned->place);
 }
@@ -246,6 +292,8 @@ void Executor::finish_on_host(const Task& task, std::exception_ptr error, StageC
   }
   heed_alarm();
   lanes_[task.planned->place.lane]->running = false;
+  if (task.step().lane == LaneKind::host)
+    running_on_host_.erase(std::ranges::find(running_on_host_, task.submission->number));
   planner_.note_complete(task.planned->place);
   start_unblocked();
   changed_.notify_all();
@@ -256,7 +304,7 @@ void Executor::start_unblocked() {
   for (bool progress = true; progress && blocked_tasks_ > 0;) {
     progress = false;
     for (const std::unique_ptr<Lane>& lane : lanes_) {
-      if (lane->running || lane->blocked.empty() || !reached(lane->blocked.front().waits())) continue;
+      if (lane->blocked.empty() || !may_start(lane->blocked.front())) continue;
       const Task task = lane->blocked.front();
       lane->blocked.pop_front();
       --blocked_tasks_;

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <braid/callback.hpp>
+#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <exception>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -18,6 +21,7 @@
 #include "flow/failures.hpp"
 #include "flow/graph/cache.hpp"
 #include "flow/lane_stream.hpp"
+#include "flow/own_code.hpp"
 #include "flow/planner.hpp"
 #include "flow/settings.hpp"
 #include "flow/stage_clock.hpp"
@@ -33,6 +37,8 @@ class Receipt final : public Counted {
   Ref<Executor> executor;
   /// Null once the steps have ended; `error` then says how.
   Submission* submission = nullptr;
+  /// The submission's; the largest there is while it is held.
+  std::uint64_t number = 0;
   std::exception_ptr error;
 };
 
@@ -42,6 +48,8 @@ struct Submission {
   /// Whether it is sure to come again, and whether it is braid's own and not the caller's.
   bool repeats = false;
   bool is_own = false;
+  /// How many of the caller's batches it is: none if it is empty, and several if they were held.
+  std::size_t batches = 0;
   /// What was planned instead of the batch, if it has graphs.
   Outline outline;
   std::size_t graphs_left = 0;
@@ -57,6 +65,7 @@ struct Submission {
     batch.clear();
     outline.clear();
     repeats = is_own = false;
+    batches = 0;
   }
 };
 
@@ -82,6 +91,8 @@ class Executor final : public Counted {
 
   // Each of these first submits `open`, and leaves an empty submission in its place.
   Ref<Receipt> submit(SubmissionPtr& open);
+  /// Null, with nothing submitted, where `submit` would wait for room.
+  Ref<Receipt> try_submit(SubmissionPtr& open);
   void wait(SubmissionPtr& open);
   void wait_for(SubmissionPtr& open, const Declared& access);
   void hand_over(SubmissionPtr& open, NativeStream stream);
@@ -89,7 +100,9 @@ class Executor final : public Counted {
   std::exception_ptr close(SubmissionPtr& open);
 
   void wait(Receipt& receipt);
+  bool wait_until(Receipt& receipt, std::chrono::steady_clock::time_point deadline);
   bool done(Receipt& receipt);
+  void on_done(const Ref<Receipt>& receipt, const Callback<std::exception_ptr>& callback);
   /// Events that stand for the receipt's steps, unless some have failed or depend on the host.
   std::optional<std::vector<Ref<Snapshot>>> events_for(Receipt& receipt);
 
@@ -119,13 +132,19 @@ class Executor final : public Counted {
   };
 
   struct Lane {
-    Lane(DeviceState& device, LaneKind kind) : in_stream(is_stream(kind)), stream(device) {}
+    Lane(DeviceState& device, LaneKind kind, int priority, LaneStream* lender)
+        : in_stream(is_stream(kind)), stream(device, priority, lender) {}
 
     bool in_stream;
     /// Whether a host-side step is under way.
     bool running = false;
     LaneStream stream;
     std::deque<Task> blocked;
+  };
+
+  struct Notice {
+    Ref<Receipt> receipt;
+    Callback<std::exception_ptr> callback;
   };
 
   /// What the caller does after a submission, which decides where events are worth recording.
@@ -136,13 +155,15 @@ class Executor final : public Counted {
 
   // executor.cpp: from a batch to the device.
   Ref<Receipt> accept(SubmissionPtr& open, const Sequel& sequel);
-  void flush(SubmissionPtr& open, const Sequel& sequel);
+  void flush(Lock& lock, SubmissionPtr& open, const Sequel& sequel);
   void release_held(const Sequel& sequel);
   void follow_default_stream();
   void dispatch(SubmissionPtr submission, const Sequel& sequel);
+  void add_lanes();
   void want(std::span<const Place> places);
   [[nodiscard]] bool reached(std::span<const Place> places) const;
   std::vector<Ref<Snapshot>> events_at(std::span<const Place> places);
+  [[nodiscard]] bool may_start(const Task& task) const;
   void start(const Task& task);
   void start_in_stream(const Task& task);
   void start_on_host(const Task& task);
@@ -172,10 +193,19 @@ class Executor final : public Counted {
   void settle(Lock& lock, const std::vector<Place>& places);
   void throw_any_failure(Lock& lock);
   void poll();
+  void poll_for(Lock& lock, const Submission& submission);
+  void make_room(Lock& lock);
   void keep_pace(Lock& lock);
   [[nodiscard]] bool newly_holds_orphan() const;
   void retire();
   SubmissionPtr spare_submission();
+
+  // executor_tickets.cpp: what tickets ask for.
+  Lock lock_for(Receipt& receipt);
+  std::exception_ptr outcome_of(const Receipt& receipt);
+  [[nodiscard]] bool is_watched(std::uint64_t number) const;
+  void watch();
+  void await_callbacks(Lock& lock);
 
   DeviceState* device_;
   FlowSettings settings_;
@@ -186,7 +216,10 @@ class Executor final : public Counted {
   Planner planner_;
   std::vector<std::unique_ptr<Lane>> lanes_;
   std::size_t blocked_tasks_ = 0;
+  /// The batch of each host step that has a thread.
+  std::vector<std::uint64_t> running_on_host_;
   std::deque<SubmissionPtr> in_flight_;
+  std::size_t batches_in_flight_ = 0;
   std::vector<SubmissionPtr> spares_;
   std::uint64_t submissions_ = 0;
   Failures failures_;
@@ -197,6 +230,14 @@ class Executor final : public Counted {
   /// Made at the first batch that may use it.
   std::unique_ptr<GraphCache> graphs_;
   std::uint64_t batches_without_graphs_ = 0;
+
+  /// Callbacks by their tickets' numbers, and the numbers that threads are waiting for on their behalf.
+  std::multimap<std::uint64_t, Notice> notices_;
+  std::vector<std::uint64_t> watched_;
+  bool watcher_on_its_way_ = false;
+  bool in_callback_ = false;
+  std::exception_ptr callback_error_;
+  bool closed_ = false;
 
   /// In shuffled mode: the batches that are held back to be shuffled together.
   SubmissionPtr held_;

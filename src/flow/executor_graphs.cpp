@@ -27,7 +27,7 @@ void Executor::choose_graphs(Submission& submission) {
     return;
   }
   if (settings_.graphs_for_batches)
-    unless_stopped([&] { graphs_->choose(submission.batch, submission.repeats, submission.outline); });
+    unless_stopped([&] { graphs_->choose(submission.batch, submission.repeats, planner_, submission.outline); });
   submission.outcome = Outcome::not_in_graph;
   submission.graphs_left = submission.batch.loop_count();
   for (const Outline::Item& item : submission.outline.items) submission.graphs_left += item.piece ? 1 : 0;

@@ -12,8 +12,9 @@ namespace {
 constexpr std::size_t work_between_polls = 512;
 constexpr std::size_t work_of_a_batch = 16;
 
-/// A caller this far ahead of the device waits, so that memory stays bounded.
-constexpr std::size_t most_batches_in_flight = 4096;
+/// A caller this far ahead of the device waits, so that memory stays bounded. Empty submissions
+/// count only here.
+constexpr std::size_t most_submissions_in_flight = std::size_t{4} * most_batches_in_flight;
 constexpr std::size_t orphans_always_allowed = 2;
 constexpr std::size_t most_orphan_bytes = std::size_t{1} << 30U;
 
@@ -27,17 +28,23 @@ bool has_too_many_orphans(DeviceState& device) {
 }  // namespace
 
 void Executor::wait(SubmissionPtr& open) {
+  if (OwnCode::running_for(this) != nullptr)
+    throw UsageError{
+        "a ticket's callback cannot wait for its own flow, which waits for the callback; wait on a ticket"};
   Lock lock{mutex_};
-  flush(open, {.more_follow = false});
+  flush(lock, open, {.more_follow = false});
   settle(lock, frontier());
   // A caller who waits after every batch then grows only one batch's storage.
   if (!spares_.empty() && spares_.back()->batch.capacity() > open->batch.capacity()) std::swap(open, spares_.back());
+  await_callbacks(lock);
+  const std::exception_ptr callback_error = std::exchange(callback_error_, nullptr);
   throw_any_failure(lock);
+  if (callback_error) std::rethrow_exception(callback_error);
 }
 
 void Executor::wait_for(SubmissionPtr& open, const Declared& access) {
   Lock lock{mutex_};
-  flush(open, {.awaited = &access});
+  flush(lock, open, {.awaited = &access});
   await(lock, planner_.conflicts(access));
   keep_pace(lock);
   throw_any_failure(lock);
@@ -45,7 +52,7 @@ void Executor::wait_for(SubmissionPtr& open, const Declared& access) {
 
 void Executor::hand_over(SubmissionPtr& open, NativeStream stream) {
   Lock lock{mutex_};
-  flush(open, {});
+  flush(lock, open, {});
   const std::vector<Place> places = frontier();
   want(places);
   changed_.wait(lock, [&] { return reached(places); });
@@ -57,54 +64,17 @@ void Executor::hand_over(SubmissionPtr& open, NativeStream stream) {
 
 std::exception_ptr Executor::close(SubmissionPtr& open) {
   Lock lock{mutex_};
-  flush(open, {.more_follow = false});
+  flush(lock, open, {.more_follow = false});
   settle(lock, frontier());
+  if (OwnCode::running_for(this) == nullptr) await_callbacks(lock);
+  closed_ = true;
   // Their receipts point back here.
   open.reset();
   spares_.clear();
   graphs_.reset();
   std::exception_ptr error = failures_.take();
   for (const std::unique_ptr<Lane>& lane : lanes_) lane->stream.release();
-  return failure_reported_ ? nullptr : error;
-}
-
-void Executor::wait(Receipt& receipt) {
-  Lock lock{mutex_};
-  if (receipt.submission != nullptr && receipt.submission == held_.get()) release_held({});
-  if (receipt.submission != nullptr) await(lock, receipt.submission->frontier);
-  ++waits_;
-  if (!receipt.error) return;
-  failure_reported_ = failure_reported_ || receipt.error == failures_.up_to(submissions_);
-  std::rethrow_exception(receipt.error);
-}
-
-bool Executor::done(Receipt& receipt) {
-  Lock lock{mutex_};
-  if (receipt.submission != nullptr && receipt.submission == held_.get()) release_held({});
-  if (receipt.submission != nullptr) {
-    want(receipt.submission->frontier);
-    poll();
-    if (failures_.stopped() && receipt.submission != nullptr && reached(receipt.submission->frontier)) {
-      await(lock, receipt.submission->frontier);
-    }
-  }
-  if (receipt.submission != nullptr) return false;
-  ++waits_;
-  return true;
-}
-
-std::optional<std::vector<Ref<Snapshot>>> Executor::events_for(Receipt& receipt) {
-  const std::scoped_lock lock{mutex_};
-  if (receipt.submission != nullptr && receipt.submission == held_.get()) release_held({});
-  std::vector<Ref<Snapshot>> events;
-  if (receipt.submission != nullptr) {
-    want(receipt.submission->frontier);
-    if (!reached(receipt.submission->frontier) || may_raise_alarm(receipt.submission->number)) return std::nullopt;
-    events = events_at(receipt.submission->frontier);
-    if (failures_.any()) return std::nullopt;
-  }
-  if (receipt.error) return std::nullopt;
-  return events;
+  return failure_reported_ || !error ? std::exchange(callback_error_, nullptr) : error;
 }
 
 std::vector<Place> Executor::frontier(std::vector<Place> storage) const {
@@ -171,6 +141,20 @@ void Executor::poll() {
   });
 }
 
+/// Retires the submission if it has ended.
+void Executor::poll_for(Lock& lock, const Submission& submission) {
+  want(submission.frontier);
+  if (!failures_.stopped()) return poll();
+  if (reached(submission.frontier)) await(lock, submission.frontier);
+}
+
+void Executor::make_room(Lock& lock) {
+  while (batches_in_flight_ >= settings_.max_in_flight) {
+    release_held({});
+    await(lock, in_flight_.front()->frontier);
+  }
+}
+
 void Executor::keep_pace(Lock& lock) {
   if (held_ && has_too_many_orphans(*device_) && held_->batch.holds_orphan()) release_held({});
   work_since_poll_ += work_of_a_batch;
@@ -179,7 +163,7 @@ void Executor::keep_pace(Lock& lock) {
   poll();
   want(frontier());
 
-  while (in_flight_.size() > most_batches_in_flight) await(lock, in_flight_.front()->frontier);
+  while (in_flight_.size() > most_submissions_in_flight) await(lock, in_flight_.front()->frontier);
   while (has_too_many_orphans(*device_)) {
     const auto holder =
         std::ranges::find_if(in_flight_, [](const SubmissionPtr& each) { return each->batch.holds_orphan(); });
@@ -210,6 +194,7 @@ void Executor::retire() {
       ended.receipt->error = failures_.up_to(ended.number);
       ended.receipt = {};
     }
+    batches_in_flight_ -= ended.batches;
     ended.clear();
     if (spares_.size() < most_spares) spares_.push_back(std::move(in_flight_.front()));
   }

@@ -22,7 +22,19 @@ void refuse_capture(DeviceState& device, NativeStream stream) {
 
 }  // namespace
 
+void FlowState::refuse_own_step() const {
+  if (const OwnCode* own = OwnCode::running_for(executor_.get()); own != nullptr && own->is_step()) {
+    throw UsageError{
+        "a flow was called from one of its own steps, where a wait would never end; declare what the step needs, or "
+        "use another flow"};
+  }
+}
+
 FlowState::~FlowState() {
+  if (const OwnCode* own = OwnCode::running_for(executor_.get()); own != nullptr && own->is_step()) {
+    std::fputs("braid: a flow was destroyed by one of its own steps, for which it would wait for ever\n", stderr);
+    std::abort();
+  }
   const bool unwinding = std::uncaught_exceptions() > exceptions_at_birth_;
   try {
     if (unwinding) recorder_.open()->clear();
@@ -85,7 +97,10 @@ Ticket Flow::replay(const Recording& recording) {
   return submit();
 }
 
-GraphStats Flow::stats() const { return state_->executor().stats(); }
+GraphStats Flow::stats() const {
+  state_->refuse_own_step();
+  return state_->executor().stats();
+}
 
 Storage Flow::scratch(std::size_t bytes, const std::source_location& where) {
   // Steps that run again later must not share their scratch memory with those in between.
@@ -134,6 +149,11 @@ void Flow::before(const Stream& stream) {
 
 Ticket Flow::submit() { return Core::wrap<Ticket>(state_->executor().submit(state_->recorder().open())); }
 
+std::optional<Ticket> Flow::try_submit() {
+  Ref<Receipt> receipt = state_->executor().try_submit(state_->recorder().open());
+  return receipt ? std::optional{Core::wrap<Ticket>(std::move(receipt))} : std::nullopt;
+}
+
 void Flow::wait() {
   state_->scratch().clear();
   state_->executor().wait(state_->recorder().open());
@@ -141,19 +161,17 @@ void Flow::wait() {
 
 void Flow::wait_for(const Declared& access) { state_->executor().wait_for(state_->recorder().open(), access); }
 
-std::string Flow::dot() const { return plan_as_dot(state_->recorder().open()->batch, state_->executor().planner()); }
+std::string Flow::dot() const {
+  const Batch& batch = state_->recorder().open()->batch;
+  return plan_as_dot(batch, state_->executor().planner());
+}
 
 std::string Flow::scenario(std::initializer_list<StepTime> times) const {
-  return plan_as_scenario(state_->recorder().open()->batch, state_->executor().planner(), device(), times);
+  const Batch& batch = state_->recorder().open()->batch;
+  return plan_as_scenario(batch, state_->executor().planner(), device(), times);
 }
 
 Device Flow::device() const noexcept { return Core::wrap<Device>(state_->executor().device()); }
 Mode Flow::mode() const noexcept { return state_->executor().settings().mode; }
-
-bool Ticket::done() const { return !state_ || state_->executor->done(*state_); }
-
-void Ticket::wait() const {
-  if (state_) state_->executor->wait(*state_);
-}
 
 }  // namespace braid

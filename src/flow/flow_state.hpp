@@ -17,7 +17,12 @@ class FlowState final : public Counted {
   ~FlowState() override;
 
   Executor& executor() noexcept { return *executor_; }
-  Recorder& recorder() noexcept { return recorder_; }
+  /// Throws `UsageError` on a thread that is in one of the flow's steps, as `recorder` does.
+  void refuse_own_step() const;
+  Recorder& recorder() {
+    if (OwnCode::is_running()) refuse_own_step();
+    return recorder_;
+  }
   Scratch& scratch() noexcept { return *scratch_; }
 
  private:

@@ -5,11 +5,12 @@
 namespace braid::detail {
 
 void LaneStream::release() noexcept {
-  if (stream_ != nullptr) device_->give_back(std::exchange(stream_, nullptr));
+  if (stream_ != nullptr && lender_ == nullptr) device_->give_back(stream_, priority_);
+  stream_ = nullptr;
 }
 
 NativeStream LaneStream::native() {
-  if (stream_ == nullptr) stream_ = device_->take_stream();
+  if (stream_ == nullptr) stream_ = lender_ != nullptr ? lender_->native() : device_->take_stream(priority_);
   return stream_;
 }
 

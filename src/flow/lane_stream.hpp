@@ -14,7 +14,9 @@ namespace braid::detail {
 /// A lane's stream, with events at just those positions that something waits for.
 class LaneStream {
  public:
-  explicit LaneStream(DeviceState& device) : device_(&device) {}
+  /// With a `lender`, which must outlive it, it uses that lane's stream.
+  LaneStream(DeviceState& device, int priority, LaneStream* lender)
+      : device_(&device), priority_(priority), lender_(lender) {}
 
   /// Taken from the device's pool at first use.
   NativeStream native();
@@ -56,6 +58,8 @@ class LaneStream {
   };
 
   DeviceState* device_;
+  int priority_;
+  LaneStream* lender_;
   NativeStream stream_ = nullptr;
   std::uint64_t issued_ = 0;
   std::deque<Mark> marks_;

@@ -31,7 +31,7 @@ void Planner::plan(const Batch& batch, bool more_follow, Plan& plan) {
     needs_.clear();
     PlannedStep& planned = place(batch, index, plan);
     const bool expected = index < awaited_until_.size() && batches_planned_ <= awaited_until_[index];
-    const bool is_copy = batch[index].lane != LaneKind::compute;
+    const bool is_copy = kind(planned.place.lane) != LaneKind::compute;
     planned.awaited = more_follow && (is_copy || expected || steps_planned_ <= steps_before_experience);
   }
   sort_by_level(plan);
@@ -68,7 +68,8 @@ PlannedStep& Planner::place(const Batch& batch, std::uint32_t index, Plan& plan)
 
   std::uint32_t level = 0;
   for (const Use& use : needs_) level = std::max(level, in_this_batch(use) ? levels_[use.step] : 0);
-  const std::uint16_t chosen = choose_lane(step.lane, level);
+  const bool has_own_lanes = bounds_[static_cast<std::size_t>(step.lane)] != 0;
+  const std::uint16_t chosen = choose_lane(has_own_lanes ? step.lane : LaneKind::compute, level);
   const std::size_t first_wait = plan.waits.size();
   add_waits(chosen, plan);
 
@@ -116,16 +117,38 @@ std::uint16_t Planner::choose_lane(LaneKind kind, std::uint32_t level) {
   std::size_t count = 0;
   std::size_t soonest = 0;
   const auto start_on = [&](std::size_t lane) {
-    return std::tuple{std::max(level, lanes_[lane].level), lanes_[lane].last_used};
+    return std::tuple{is_held_up(lane), std::max(level, lanes_[lane].level), lanes_[lane].last_used};
   };
   for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
     if (lanes_[lane].kind != kind) continue;
     if (is_complete(tail(lane)) || needs_cover(tail(lane))) return static_cast<std::uint16_t>(lane);
     if (count++ == 0 || start_on(lane) < start_on(soonest)) soonest = lane;
   }
-  if (count >= bounds_.at(static_cast<std::size_t>(kind))) return static_cast<std::uint16_t>(soonest);
+  const bool is_spare = count >= bounds_.at(static_cast<std::size_t>(kind));
+  if (is_spare && (spare_lanes_ == most_spare_lanes || !is_held_up(soonest)))
+    return static_cast<std::uint16_t>(soonest);
+  return add_lane(kind, count);
+}
+
+/// `rank` lanes of the kind exist. A step enters a stream only once its host steps have ended, so
+/// lanes that share one never hold each other up on the host.
+std::uint16_t Planner::add_lane(LaneKind kind, std::size_t rank) {
+  const auto added = static_cast<std::uint16_t>(lanes_.size());
   lanes_.emplace_back().kind = kind;
-  return static_cast<std::uint16_t>(lanes_.size() - 1);
+  const std::size_t bound = bounds_.at(static_cast<std::size_t>(kind));
+  if (rank >= bound) ++spare_lanes_;
+  std::size_t stream = 0;
+  for (std::size_t to_pass = rank % bound; lanes_[stream].kind != kind || to_pass-- > 0;) ++stream;
+  lanes_.back().stream = stream;
+  if (kind == LaneKind::host) host_lanes_.push_back(added);
+  return added;
+}
+
+/// Whether the step in hand would wait there for a host step that it does not need.
+bool Planner::is_held_up(std::size_t lane) const {
+  const auto is_needless = [this](const Place& place) { return !is_complete(place) && !needs_cover(place); };
+  return lanes_[lane].kind == LaneKind::host ? is_needless(tail(lane))
+                                             : std::ranges::any_of(lanes_[lane].behind, is_needless);
 }
 
 void Planner::add_waits(std::uint16_t lane, Plan& plan) {
@@ -145,7 +168,12 @@ void Planner::add_waits(std::uint16_t lane, Plan& plan) {
       awaited_until_[use.step] = batches_planned_ + batches_remembered;
     }
   }
-  if (!known.empty()) lanes_[lane].knowledge.push_back({lanes_[lane].tail + 1, std::move(known)});
+  if (known.empty()) return;
+  lanes_[lane].behind.clear();
+  for (const std::uint16_t host : host_lanes_) {
+    if (!is_complete({host, known[host]})) lanes_[lane].behind.push_back({host, known[host]});
+  }
+  lanes_[lane].knowledge.push_back({lanes_[lane].tail + 1, std::move(known)});
 }
 
 /// Streams share a few hardware queues, and a queue stalls at a step whose predecessor is still
@@ -185,6 +213,29 @@ std::vector<Place> Planner::conflicts(const Declared& access) {
   std::vector<Place> places(needs_.size());
   std::ranges::transform(needs_, places.begin(), place_of);
   return places;
+}
+
+std::vector<std::uint64_t> Planner::host_steps_before(const Batch& batch, std::span<const std::uint32_t> steps) {
+  needs_.clear();
+  if (barrier_) need(*barrier_);
+  for (const std::uint32_t index : steps) {
+    for (const Declared& access : batch.accesses(batch[index])) need_conflicts_of(access);
+  }
+  std::vector<std::uint64_t> latest(host_lanes_.size());
+  for (const Use& use : needs_) {
+    const std::vector<std::uint64_t>& known = known_at(use.lane, use.position);
+    for (std::size_t i = 0; i < latest.size(); ++i) {
+      const std::uint16_t host = host_lanes_[i];
+      const std::uint64_t followed = host < known.size() ? known[host] : 0;
+      const Place place{host, host == use.lane ? use.position : followed};
+      if (!is_complete(place)) latest[i] = std::max(latest[i], place.position);
+    }
+  }
+  return latest;
+}
+
+bool Planner::has_unfinished_host_steps() const {
+  return std::ranges::any_of(host_lanes_, [this](std::uint16_t lane) { return !is_complete(tail(lane)); });
 }
 
 void Planner::note_complete(Place place) {

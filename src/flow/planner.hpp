@@ -40,8 +40,12 @@ struct Plan {
   }
 };
 
-/// The most lanes of each `LaneKind`.
+/// The most streams, or host steps at once, for each `LaneKind`. With none for a direction, its
+/// copies count as `compute`.
 using LaneBounds = std::array<std::size_t, lane_kind_count>;
+
+/// Lanes past those bounds are made only so that a step need not queue behind an unrelated host step.
+inline constexpr std::size_t most_spare_lanes = 256;
 
 /// Gives each step a lane and the fewest waits that order it after every conflicting step, in this
 /// batch or an earlier one. It touches no device, and a copy plans independently.
@@ -60,14 +64,20 @@ class Planner {
   /// The unfinished steps that an access would have to follow.
   std::vector<Place> conflicts(const Declared& access);
 
+  /// For each lane of host steps, the latest unfinished one that any of these steps would follow, or 0.
+  std::vector<std::uint64_t> host_steps_before(const Batch& batch, std::span<const std::uint32_t> steps);
+  [[nodiscard]] bool has_unfinished_host_steps() const;
+
   /// Nothing need wait for this step again, nor for those before it in its lane.
   void note_complete(Place place);
 
   [[nodiscard]] std::size_t lane_count() const noexcept { return lanes_.size(); }
   [[nodiscard]] LaneKind kind(std::size_t lane) const { return lanes_[lane].kind; }
+  /// The lane whose stream this one uses: itself, unless it is a spare.
+  [[nodiscard]] std::size_t stream_of(std::size_t lane) const { return lanes_[lane].stream; }
   [[nodiscard]] Place tail(std::size_t lane) const { return {static_cast<std::uint16_t>(lane), lanes_[lane].tail}; }
   [[nodiscard]] bool is_complete(Place place) const { return place.position <= lanes_[place.lane].complete; }
-  /// Runs of bytes with uses on record.
+  /// Runs and views with uses on record.
   [[nodiscard]] std::size_t history_size() const noexcept { return history_.size(); }
 
  private:
@@ -79,6 +89,7 @@ class Planner {
 
   struct Lane {
     LaneKind kind = LaneKind::compute;
+    std::size_t stream = 0;
     std::uint64_t tail = 0;
     std::uint64_t complete = 0;
     /// The tail when the batch began.
@@ -86,6 +97,8 @@ class Planner {
     std::uint32_t level = 0;
     std::uint64_t last_used = 0;
     std::vector<Knowledge> knowledge;
+    /// Host steps that the tail follows.
+    std::vector<Place> behind;
   };
 
   void begin(const Batch& batch, Plan& plan);
@@ -93,16 +106,20 @@ class Planner {
   void need(const Use& use);
   void need_conflicts_of(const Declared& access);
   std::uint16_t choose_lane(LaneKind kind, std::uint32_t level);
+  std::uint16_t add_lane(LaneKind kind, std::size_t rank);
   void add_waits(std::uint16_t lane, Plan& plan);
   void sort_by_level(Plan& plan);
 
   [[nodiscard]] bool in_this_batch(const Use& use) const { return use.position > lanes_[use.lane].batch_start; }
   [[nodiscard]] const std::vector<std::uint64_t>& known_at(std::uint16_t lane, std::uint64_t position) const;
   [[nodiscard]] bool follows(Place later, Place earlier) const;
+  [[nodiscard]] bool is_held_up(std::size_t lane) const;
   [[nodiscard]] bool needs_cover(Place place, const Use* except = nullptr) const;
 
   LaneBounds bounds_;
   std::vector<Lane> lanes_;
+  std::vector<std::uint16_t> host_lanes_;
+  std::size_t spare_lanes_ = 0;
   AccessMap history_{AccessMap::Detail::last_in_lane};
   std::size_t history_after_sweep_ = 0;
   std::optional<Use> barrier_;

@@ -148,10 +148,11 @@ void Recorder::copy(const CopyRequest& request, const std::source_location& wher
       copy_in_stream(from, to, LaneKind::upload, Stage::upload, origin);
     } else if (destination == MemoryKind::pinned) {
       copy_in_stream(from, to, LaneKind::download, Stage::download, origin);
-    } else if (source == MemoryKind::ordinary) {
-      copy_staged({Direction::upload, {from}, to, std::make_shared<Budget>(size_bytes(from))}, origin);
     } else {
-      copy_staged({Direction::download, {to}, from, std::make_shared<Budget>(size_bytes(from))}, origin);
+      const auto budget = std::make_shared<Budget>(size_bytes(from), executor_->settings().priority);
+      copy_staged(source == MemoryKind::ordinary ? StagedCopy{Direction::upload, {from}, to, budget}
+                                                 : StagedCopy{Direction::download, {to}, from, budget},
+                  origin);
     }
   });
 }

@@ -16,15 +16,15 @@ namespace {
 constexpr int most_streams = 32;
 constexpr int most_copy_streams = 8;
 /// Host steps often block, so even a small machine runs a few at once.
-constexpr unsigned fewest_host_lanes = 4;
+constexpr unsigned fewest_host_lanes = 8;
 constexpr unsigned most_host_lanes = 32;
 /// Enough staged copies under way to keep every staging thread fed.
 constexpr std::size_t staged_lanes = 8;
 
-std::size_t in_range(const char* option, int value, int most) {
-  if (value < 1 || value > most) {
-    throw UsageError{std::string{"FlowOptions::"} + option + " is " + std::to_string(value) + ", but must be 1 to " +
-                     std::to_string(most)};
+std::size_t in_range(const char* option, int value, int least, int most) {
+  if (value < least || value > most) {
+    throw UsageError{std::string{"FlowOptions::"} + option + " is " + std::to_string(value) + ", but must be " +
+                     std::to_string(least) + " to " + std::to_string(most)};
   }
   return static_cast<std::size_t>(value);
 }
@@ -60,12 +60,14 @@ void apply_environment(FlowSettings& settings, const char* value) {
 }  // namespace
 
 FlowSettings resolve_settings(const FlowOptions& options, const char* braid_mode) {
-  const std::size_t copy_lanes = in_range("copy_streams", options.copy_streams, most_copy_streams);
+  const std::size_t copy_lanes = in_range("copy_streams", options.copy_streams, 0, most_copy_streams);
   FlowSettings settings{options.mode,
                         options.seed,
-                        {in_range("streams", options.streams, most_streams), copy_lanes, copy_lanes,
+                        {in_range("streams", options.streams, 1, most_streams), copy_lanes, copy_lanes,
                          std::clamp(cpu_quota(), fewest_host_lanes, most_host_lanes), staged_lanes, staged_lanes},
-                        options.follow_default_stream};
+                        options.follow_default_stream,
+                        options.priority,
+                        in_range("max_in_flight", options.max_in_flight, 1, most_batches_in_flight)};
   if (options.mode == Mode::automatic && braid_mode != nullptr) apply_environment(settings, braid_mode);
   settings.graphs_for_batches = settings.graphs_for_loops =
       settings.mode == Mode::automatic || settings.mode == Mode::graphs;

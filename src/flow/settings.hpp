@@ -8,12 +8,16 @@ namespace braid::detail {
 
 class StageClock;
 
+inline constexpr int most_batches_in_flight = FlowOptions{}.max_in_flight;
+
 /// A flow's options, checked and with the environment applied.
 struct FlowSettings {
   Mode mode = Mode::automatic;
   std::uint64_t seed = 0;
   LaneBounds lanes{};
   bool follow_default_stream = true;
+  int priority = 0;
+  std::size_t max_in_flight = 1;
   bool graphs_for_batches = false;
   bool graphs_for_loops = false;
   /// Times every step, if set; it outlives the flow.

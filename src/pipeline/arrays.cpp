@@ -1,10 +1,13 @@
 #include "pipeline/arrays.hpp"
 
+#include <algorithm>
 #include <braid/error.hpp>
 #include <string>
 
 #include "device/blame.hpp"
 #include "device/checks.hpp"
+#include "device/names.hpp"
+#include "device/overlap.hpp"
 #include "device/region.hpp"
 
 namespace braid::detail {
@@ -13,7 +16,7 @@ Origin Arrays::Entry::origin(Direction direction) const {
   return {direction == Direction::upload ? "upload" : "download", given->where};
 }
 
-Arrays::Arrays(DeviceState& device, std::span<const PipelineArray> given) {
+Arrays::Arrays(DeviceState& device, std::span<const PipelineArray> given, const PipelineOptions& options) {
   entries_.reserve(given.size());
   shapes_.reserve(given.size());
   for (const PipelineArray& array : given) {
@@ -22,12 +25,10 @@ Arrays::Arrays(DeviceState& device, std::span<const PipelineArray> given) {
     as_step(entry.origin(is_input(array.mode) ? Direction::upload : Direction::download), [&] { add(device, array); });
   }
   for (std::size_t i = 0; i < entries_.size(); ++i) {
-    const PipelineArray& array = given[i];
-    if (!is_output(array.mode)) continue;
+    if (!is_output(given[i].mode)) continue;
     as_step(entries_[i].origin(Direction::download), [&] {
-      if (sized_by_ == 0) throw UsageError{"an output file takes its length from the other arrays, and there are none"};
-      if (array.path != nullptr)
-        entries_[i].output = std::make_unique<OutputFile>(*array.path, size_ * array.element_bytes);
+      check_length(i);
+      if (given[i].path != nullptr) open_output(i, options);
       check_outputs_apart(i);
     });
   }
@@ -37,7 +38,21 @@ void Arrays::add(DeviceState& device, const PipelineArray& array) {
   const std::string name = "array " + std::to_string(entries_.size());
   if (!is_input(array.mode) && array.halo != Halo{})
     throw UsageError{name + " is only written, so it can have no halo"};
-  ArrayShape& shape = shapes_.emplace_back(ArrayShape{array.element_bytes, array.mode, array.halo, 0, true});
+  if (is_input(array.mode) && array.ratio != Ratio{}) throw UsageError{name + " is read, so it can have no ratio"};
+  if (array.ratio.elements == 0 || array.ratio.per == 0) throw UsageError{name + " has a ratio with a 0 in it"};
+  const bool fed = array.exchange != nullptr || (array.path != nullptr && is_channel(*array.path));
+  ArrayShape& shape =
+      shapes_.emplace_back(ArrayShape{array.element_bytes, array.mode, array.halo, 0, !fed, fed, array.ratio});
+  if (fed) {
+    if (array.mode == AccessMode::read_write)
+      throw UsageError{quote(*array.path) +
+                       " is a pipe, a device or a descriptor, so it cannot be both input and output"};
+    if (!is_input(array.mode)) return;
+    if (array.path != nullptr)
+      entries_.back().channel = std::make_unique<Channel>(*array.path, Direction::upload, nullptr);
+    if (sized_by_ == 0) size_ = unknown_length;
+    return;
+  }
 
   std::size_t size = 0;
   if (array.path != nullptr) {
@@ -46,8 +61,7 @@ void Arrays::add(DeviceState& device, const PipelineArray& array) {
     entries_.back().input = std::move(input.file);
     size = input.elements;
   } else if (!is_empty(array.memory)) {
-    if (!is_contiguous(array.memory))
-      throw UsageError{name + " is a rectangle with gaps; pass its whole rows as a span"};
+    if (!is_contiguous(array.memory)) throw UsageError{name + " is a view with gaps; pass its whole rows as a span"};
     const MemoryKind kind = kind_of(device, array.memory);
     if (kind == MemoryKind::device)
       throw UsageError{name + " is on the device already; use it in the body's steps instead"};
@@ -56,6 +70,7 @@ void Arrays::add(DeviceState& device, const PipelineArray& array) {
     size = size_bytes(array.memory) / array.element_bytes;
   }
 
+  if (array.ratio != Ratio{}) return;
   if (sized_by_ == 0) {
     sized_by_ = entries_.size();
     size_ = size;
@@ -65,12 +80,43 @@ void Arrays::add(DeviceState& device, const PipelineArray& array) {
   }
 }
 
+void Arrays::check_length(std::size_t index) const {
+  const PipelineArray& array = *entries_[index].given;
+  const std::string name = "array " + std::to_string(index + 1);
+  if (sized_by_ == 0 && size_ != unknown_length)
+    throw UsageError{name + " takes its length from the other arrays, and none has one"};
+  if (array.path != nullptr || array.exchange != nullptr || array.ratio == Ratio{}) return;
+  if (size_ == unknown_length)
+    throw UsageError{name + " has a ratio to a source of unknown length, so memory may not hold it; use a Sink"};
+  const std::size_t size = size_bytes(array.memory) / array.element_bytes;
+  if (size != scaled(size_, array.ratio)) {
+    throw UsageError{name + " has " + std::to_string(size) + " elements, but its ratio makes " +
+                     std::to_string(scaled(size_, array.ratio)) + " of " + std::to_string(size_)};
+  }
+}
+
+void Arrays::open_output(std::size_t index, const PipelineOptions& options) {
+  Entry& entry = entries_[index];
+  const PipelineArray& array = *entry.given;
+  if (shapes_[index].fed) {
+    entry.channel = std::make_unique<Channel>(*array.path, Direction::download, [&] {
+      return is_requested(options.cancellation) || is_requested(options.end_of_input);
+    });
+    return;
+  }
+  const std::size_t size = size_ == unknown_length ? 0 : scaled(size_, array.ratio);
+  entry.output = std::make_unique<OutputFile>(*array.path,
+                                              std::min(size, PTRDIFF_MAX / array.element_bytes) * array.element_bytes);
+}
+
 void Arrays::check_outputs_apart(std::size_t later) const {
   const Entry& b = entries_[later];
   for (std::size_t earlier = 0; earlier < later; ++earlier) {
     const Entry& a = entries_[earlier];
-    const bool same_file = a.output && b.output && a.output->target() == b.output->target();
-    if (same_file || (is_output(a.given->mode) && overlap(a.given->memory, b.given->memory))) {
+    if (!is_output(a.given->mode)) continue;
+    const bool same_file = (a.output && b.output && a.output->target() == b.output->target()) ||
+                           (a.channel && b.channel && a.channel->shares_place_with(*b.channel));
+    if (same_file || overlap(a.given->memory, b.given->memory)) {
       throw UsageError{"arrays " + std::to_string(earlier + 1) + " and " + std::to_string(later + 1) +
                        " write to the same place"};
     }

@@ -6,11 +6,14 @@
 #include <vector>
 
 #include "device/device_state.hpp"
+#include "pipeline/channel.hpp"
 #include "pipeline/files.hpp"
 #include "pipeline/layout.hpp"
 #include "transfer/transfer.hpp"
 
 namespace braid::detail {
+
+inline bool is_requested(const Cancellation* flag) { return flag != nullptr && flag->requested(); }
 
 /// A pipeline's arrays, checked and with their files open.
 class Arrays {
@@ -19,14 +22,15 @@ class Arrays {
     const PipelineArray* given = nullptr;
     std::unique_ptr<OpenFile> input;
     std::unique_ptr<OutputFile> output;
+    std::unique_ptr<Channel> channel;
 
     [[nodiscard]] Origin origin(Direction direction) const;
   };
 
   /// Throws `UsageError` or `FileError`, naming the array's upload or download.
-  Arrays(DeviceState& device, std::span<const PipelineArray> given);
+  Arrays(DeviceState& device, std::span<const PipelineArray> given, const PipelineOptions& options);
 
-  /// Their common length.
+  /// The length of those without a ratio, or `unknown_length` if only sources give one.
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] std::span<const Entry> entries() const noexcept { return entries_; }
   [[nodiscard]] std::span<const ArrayShape> shapes() const noexcept { return shapes_; }
@@ -36,6 +40,8 @@ class Arrays {
 
  private:
   void add(DeviceState& device, const PipelineArray& array);
+  void check_length(std::size_t index) const;
+  void open_output(std::size_t index, const PipelineOptions& options);
   void check_outputs_apart(std::size_t later) const;
 
   std::vector<Entry> entries_;

@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 void require_regular(const std::string& path, const struct stat& status) {
-  if (!S_ISREG(status.st_mode)) throw FileError{quote(path) + " is not a regular file, which a pipeline needs"};
+  if (!S_ISREG(status.st_mode)) throw FileError{quote(path) + " is not a regular file, a pipe or a device"};
 }
 
 /// Renaming onto a link would replace the link; this follows one whose file does not exist yet too.
@@ -36,8 +36,7 @@ fs::path followed(const std::string& path) {
 }  // namespace
 
 InputFile open_input(const std::string& path, std::size_t element_bytes) {
-  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) throw_file_error("open", path, errno);
   auto file = std::make_unique<OpenFile>(descriptor, path);
   struct stat status{};

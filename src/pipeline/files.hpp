@@ -1,4 +1,4 @@
-// A pipeline's input and output files. Everything here throws `FileError`.
+// A pipeline's regular files. Everything here throws `FileError`.
 #pragma once
 
 #include <cstddef>

@@ -17,12 +17,19 @@ struct ArrayShape {
   std::uintptr_t address = 0;
   /// Whether it passes through the pinned ring.
   bool staged = false;
+  /// Whether it is a source or a sink, or a file that is used as one.
+  bool fed = false;
+  Ratio ratio = {};
 };
+
+/// An array's elements for so many of the run's. It saturates.
+std::size_t scaled(std::size_t count, const Ratio& ratio);
 
 inline bool is_input(AccessMode mode) { return mode != AccessMode::write; }
 inline bool is_output(AccessMode mode) { return mode != AccessMode::read; }
 
 struct Layout {
+  /// It may be `unknown_length`, and there are then more chunks than any run reaches.
   std::size_t size = 0;
   std::size_t chunk_size = 0;
   std::size_t chunks = 0;
@@ -39,6 +46,8 @@ struct Layout {
   std::size_t device_bytes = 0;
   /// The larger of the bytes going in and coming out.
   std::size_t one_way_bytes = 0;
+  /// Whether any array is fed.
+  bool fed = false;
 };
 
 /// A chunk's elements in one array: its own, and the halo that fits around them.
@@ -51,7 +60,7 @@ struct Window {
   [[nodiscard]] std::size_t length() const { return halo.before + size + halo.after; }
 };
 
-Window window_of(const Layout& layout, std::size_t chunk, Halo halo);
+Window window_of(const Layout& layout, std::size_t chunk, const ArrayShape& array);
 
 /// One chunk that is too small for streams, staging threads or timing to pay for themselves.
 bool is_small(const Layout& layout);
@@ -59,5 +68,8 @@ bool is_small(const Layout& layout);
 /// Throws `UsageError` for options that contradict each other or leave no room for one chunk.
 Layout plan_layout(std::size_t size, std::span<const ArrayShape> arrays, const PipelineOptions& options,
                    const Profile& profile);
+
+/// The input was found to end at `size` while `chunk` was being read.
+void end_layout(Layout& layout, std::size_t size, std::size_t chunk);
 
 }  // namespace braid::detail

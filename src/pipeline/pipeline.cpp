@@ -12,7 +12,9 @@
 #include "flow/flow_state.hpp"
 #include "hardware/limits.hpp"
 #include "pipeline/arrays.hpp"
+#include "pipeline/feeds.hpp"
 #include "pipeline/layout.hpp"
+#include "pipeline/slot_values.hpp"
 
 namespace braid {
 namespace detail {
@@ -20,6 +22,8 @@ namespace {
 
 /// Kernels of neighbouring chunks overlap, so that one's last wave does not idle the GPU.
 constexpr int compute_streams = 4;
+/// CUDA has this many hardware queues by default.
+constexpr std::size_t most_fed_streams = 8;
 
 }  // namespace
 
@@ -33,10 +37,12 @@ class PipelineRun {
         arrays_(&arrays),
         where_(where),
         layout_(plan_layout(arrays.size(), arrays.shapes(), options, device.profile())),
-        budget_(std::make_shared<Budget>(layout_.one_way_bytes)),
+        budget_(std::make_shared<Budget>(layout_.one_way_bytes, options.priority)),
         slots_(arrays.entries().size()),
         memory_(device, Space::device, layout_.device_bytes, where),
-        clock_(is_small(layout_) && !options.always_time ? nullptr : std::make_unique<StageClock>(*device_)),
+        feeds_(layout_.fed ? std::make_unique<Feeds>(device, options, arrays, layout_, where) : nullptr),
+        clock_((is_small(layout_) || layout_.fed) && !options.always_time ? nullptr
+                                                                          : std::make_unique<StageClock>(*device_)),
         settings_(flow_settings()),
         flow_(start()) {
     if (options.max_threads != 0) budget_->max_threads = options.max_threads;
@@ -44,26 +50,27 @@ class PipelineRun {
   }
 
   PipelineReport run(const PipelineBody& body) {
-    for (std::size_t chunk = 0; chunk < layout_.chunks; ++chunk) {
-      if (tickets_.size() == layout_.depth) finish_oldest();
-      check_cancellation();
+    for (std::size_t chunk = 0; make_ready(chunk); ++chunk) {
       if (!has_head_start()) move_chunk(chunk, Direction::upload);
       call_body(chunk, body);
       if (chunk >= layout_.lag) move_chunk(written_++, Direction::download);
-      if (layout_.chunks > 1) tickets_.push_back({flow_.submit(), written_});
+      submit();
     }
     while (written_ < layout_.chunks) move_chunk(written_++, Direction::download);
-    if (layout_.chunks > 1) tickets_.push_back({flow_.submit(), written_});
+    if (layout_.lag > 0) submit();
     while (!tickets_.empty()) finish_oldest();
     flow_.wait();
+    if (feeds_) feeds_->check_ends();
     tell_progress(layout_.chunks);
     check_cancellation();
     return report();
   }
 
+  SlotValues& slot_values() noexcept { return slot_values_; }
+
   [[nodiscard]] Halo halo_at(std::size_t chunk, const void* data) const {
     for (std::size_t i = 0; i < slots_.size(); ++i) {
-      if (slots_[i].data == data) return window_of(layout_, chunk, arrays_->shapes()[i].halo).halo;
+      if (slots_[i].data == data) return window_of(layout_, chunk, arrays_->shapes()[i]).halo;
     }
     throw UsageError{"Chunk::halo: that is not one of the spans that the body was given"};
   }
@@ -76,9 +83,14 @@ class PipelineRun {
   };
 
   [[nodiscard]] FlowSettings flow_settings() const {
-    const int streams = is_small(layout_) ? 1 : compute_streams;
-    FlowSettings settings =
-        resolve_settings({options_->mode, options_->seed, streams, 1, false}, std::getenv("BRAID_MODE"));
+    FlowOptions options{options_->mode, options_->seed,    is_small(layout_) ? 1 : compute_streams, 1,
+                        false,          options_->priority};
+    if (layout_.fed) {
+      // A stream for each slot: events between the stages would add to every chunk's latency.
+      options.streams = static_cast<int>(std::clamp<std::size_t>(layout_.depth, 1, most_fed_streams));
+      options.copy_streams = 0;
+    }
+    FlowSettings settings = resolve_settings(options, std::getenv("BRAID_MODE"));
     settings.clock = clock_.get();
     // Launches of one graph never overlap, and chunks must.
     settings.graphs_for_batches = false;
@@ -101,13 +113,19 @@ class PipelineRun {
       const Arrays::Entry& entry = arrays_->entries()[i];
       if (!(upload ? is_input(shape.mode) : is_output(shape.mode))) continue;
 
-      const Window window = window_of(layout_, chunk, shape.halo);
+      const Window window = window_of(layout_, chunk, shape);
       const std::size_t skipped = upload ? 0 : window.halo.before * shape.element_bytes;
       const std::size_t bytes = (upload ? window.length() : window.size) * shape.element_bytes;
       const std::size_t offset = (window.first() * shape.element_bytes) + skipped;
-      const HostSide host = entry.given->path == nullptr
-                                ? HostSide{linear_region(entry.given->memory.data + offset, bytes)}
-                                : HostSide{{}, upload ? entry.input.get() : &entry.output->file(), offset};
+      if (bytes == 0) continue;
+      HostSide host;
+      if (shape.fed) {
+        host.memory = feeds_->slot_of(chunk, i);
+      } else if (entry.given->path != nullptr) {
+        host = {{}, upload ? entry.input.get() : &entry.output->file(), offset};
+      } else {
+        host.memory = linear_region(entry.given->memory.data + offset, bytes);
+      }
       move(i, host, linear_region(slot_of(chunk, i, window).data + skipped, bytes, memory_.allocation()));
     }
   }
@@ -140,7 +158,7 @@ class PipelineRun {
     if (!backend.graphs().bars_legacy_stream()) backend.synchronize(legacy_stream());
     if (!has_head_start()) return Core::wrap<Flow>(make_ref<FlowState>(*device_, settings_));
 
-    NativeStream stream = device_->take_stream();
+    NativeStream stream = device_->take_stream(settings_.priority);
     try {
       for_each_move(0, Direction::upload, [&](std::size_t array, const HostSide& host, const Region& slot) {
         const Origin origin = arrays_->entries()[array].origin(Direction::upload);
@@ -152,14 +170,14 @@ class PipelineRun {
       return Core::wrap<Flow>(std::move(flow));
     } catch (...) {
       failure_of([&] { backend.synchronize(stream); });
-      device_->give_back(stream);
+      device_->give_back(stream, settings_.priority);
       throw;
     }
   }
 
   void call_body(std::size_t index, const PipelineBody& body) {
     for (std::size_t i = 0; i < slots_.size(); ++i)
-      slots_[i] = slot_of(index, i, window_of(layout_, index, arrays_->shapes()[i].halo));
+      slots_[i] = slot_of(index, i, window_of(layout_, index, arrays_->shapes()[i]));
     const Window window = window_of(layout_, index, {});
     Chunk chunk;
     chunk.run_ = this;
@@ -168,11 +186,34 @@ class PipelineRun {
     chunk.offset_ = window.offset;
     chunk.size_ = window.size;
     chunk.total_ = layout_.size;
+    chunk.capacity_ = layout_.chunk_size;
+    chunk.slot_ = index % layout_.depth;
     body.invoke(body.callable, chunk, slots_.data());
   }
 
+  /// Waits for the chunk's slot and its sources. Returns whether there is such a chunk.
+  bool make_ready(std::size_t chunk) {
+    if (chunk >= layout_.chunks) return false;
+    if (tickets_.size() == layout_.depth) finish_oldest();
+    check_cancellation();
+    if (!feeds_) return true;
+    feeds_->read(chunk);
+    // One of these throws the cause.
+    while (feeds_->is_interrupted() && !tickets_.empty()) finish_oldest();
+    check_cancellation();
+    return chunk < layout_.chunks;
+  }
+
+  void submit() {
+    if (layout_.chunks == 1 && !feeds_) return;
+    tickets_.push_back({flow_.submit(), written_});
+    if (feeds_) feeds_->deliver(tickets_.back().ticket, written_);
+  }
+
   void finish_oldest() {
+    if (feeds_) feeds_->await_delivery();
     tickets_.front().ticket.wait();
+    if (feeds_) check_cancellation();
     if (clock_) clock_->collect();
     tell_progress(tickets_.front().written);
     tickets_.pop_front();
@@ -184,7 +225,7 @@ class PipelineRun {
   }
 
   void check_cancellation() const {
-    if (options_->cancellation != nullptr && options_->cancellation->requested()) {
+    if (is_requested(options_->cancellation)) {
       as_call("Pipeline::run", where_, [] { throw Cancelled{"cancelled"}; });
     }
   }
@@ -214,6 +255,8 @@ class PipelineRun {
   std::size_t written_ = 0;
   std::optional<std::size_t> told_;
   Storage memory_;
+  SlotValues slot_values_;
+  std::unique_ptr<Feeds> feeds_;
   std::unique_ptr<StageClock> clock_;
   FlowSettings settings_;
   /// After what its steps use, so that it is destroyed, and waits, first.
@@ -225,11 +268,15 @@ class PipelineRun {
 
 Halo Chunk::halo_at(const void* data) const { return run_->halo_at(index_, data); }
 
+detail::Ref<detail::Counted>& Chunk::slot_value(const void* type, const std::source_location& where) const {
+  return run_->slot_values().at(slot_, type, where);
+}
+
 PipelineReport Pipeline::run_untyped(const detail::PipelineArray* arrays, std::size_t count,
                                      detail::PipelineBody body) const {
   const auto start = std::chrono::steady_clock::now();
   const std::source_location& where = arrays[0].where;
-  detail::Arrays opened{detail::Core::state(device_), {arrays, count}};
+  detail::Arrays opened{detail::Core::state(device_), {arrays, count}, options_};
   PipelineReport report = detail::as_call("Pipeline::run", where, [&] {
                             return detail::PipelineRun{device_, options_, opened, where};
                           }).run(body);

@@ -52,12 +52,18 @@ void Stager::submit(Transfer transfer) {
   }
   const auto job = jobs_.insert(jobs_.end(), Job{std::move(transfer), {}, first});
   if (job->transfer.after.empty()) {
-    side(job->transfer.direction).ready.push_back(job);
+    make_ready(job);
   } else {
     waiting_.push_back(job);
   }
   last_progress_ = Clock::now();
   recruit();
+}
+
+void Stager::make_ready(JobHandle job) {
+  const auto priority_of = [](JobHandle each) { return each->transfer.budget->priority; };
+  std::deque<JobHandle>& ready = side(job->transfer.direction).ready;
+  ready.insert(std::ranges::upper_bound(ready, priority_of(job), {}, priority_of), job);
 }
 
 // Threads
@@ -199,7 +205,11 @@ void Stager::drive(Lock& lock) {
   }
   for (const JobHandle job : released) {
     std::erase(waiting_, job);
-    (job->outcome.error ? ended_ : side(job->transfer.direction).ready).push_back(job);
+    if (job->outcome.error) {
+      ended_.push_back(job);
+    } else {
+      make_ready(job);
+    }
   }
   if (!arrived.empty() || !released.empty()) last_progress_ = Clock::now();
   start_downloads();

@@ -62,6 +62,8 @@ class Stager {
     std::deque<Parcel> in_flight;
   };
 
+  void make_ready(JobHandle job);
+
   [[noreturn]] void serve();
   void recruit();
   bool deliver(Lock& lock);

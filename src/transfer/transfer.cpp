@@ -16,29 +16,39 @@ constexpr std::size_t streaming_from_bytes = std::size_t{16} << 20U;
 
 }  // namespace
 
-Budget::Budget(std::size_t total_bytes)
+Budget::Budget(std::size_t total_bytes, int flow_priority)
     : piece_bytes(std::clamp(std::bit_floor(total_bytes / pieces_wanted), smallest_piece_bytes, usual_piece_bytes)),
       pieces((total_bytes / piece_bytes) + 1),
-      streaming(total_bytes >= streaming_from_bytes) {}
+      streaming(total_bytes >= streaming_from_bytes),
+      priority(flow_priority) {}
 
 Piece next_piece(const Region& region, const Piece& previous, std::size_t piece_bytes) {
-  Piece piece{previous.row, 1, previous.offset + previous.row_bytes, 0};
+  Piece piece{previous.slice, 1, previous.row, 1, previous.offset + previous.row_bytes, 0};
   if (piece.offset == region.row_bytes) {
     piece.row += previous.rows;
     piece.offset = 0;
   }
-  if (piece.row == region.rows) return {};
+  if (piece.row == region.rows) {
+    piece.slice += previous.slices;
+    piece.row = 0;
+  }
+  if (piece.slice == region.slices) return {};
   piece.row_bytes = std::min(piece_bytes, region.row_bytes - piece.offset);
-  if (piece.row_bytes == region.row_bytes)
-    piece.rows = std::min(piece_bytes / region.row_bytes, region.rows - piece.row);
+  if (piece.row_bytes != region.row_bytes) return piece;
+  const std::size_t rows_that_fit = piece_bytes / region.row_bytes;
+  piece.rows = std::min(rows_that_fit, region.rows - piece.row);
+  if (piece.rows == region.rows) piece.slices = std::min(rows_that_fit / region.rows, region.slices - piece.slice);
   return piece;
 }
 
 Region part_of(const Region& region, const Piece& piece) {
-  return {region.data + (piece.row * region.pitch) + piece.offset, piece.row_bytes, piece.rows, region.pitch};
+  std::byte* data = row_of(region, piece.slice, piece.row) + piece.offset;
+  return {data, piece.row_bytes, piece.rows, region.pitch, nullptr, piece.slices, region.slice_pitch};
 }
 
-Region packed(std::byte* slot, const Piece& piece) { return {slot, piece.row_bytes, piece.rows, piece.row_bytes}; }
+Region packed(std::byte* slot, const Piece& piece) {
+  return packed_like(slot, {.row_bytes = piece.row_bytes, .rows = piece.rows, .slices = piece.slices});
+}
 
 void copy_host_side(const Transfer& transfer, const Piece& piece, std::byte* slot) {
   const HostSide& host = transfer.host;
@@ -50,7 +60,7 @@ void copy_host_side(const Transfer& transfer, const Piece& piece, std::byte* slo
   const Region memory = part_of(host.memory, piece);
   // Cached stores on the way in: the copy engine reads the slot next, and finds it in the cache.
   if (upload) return copy_rows(memory, packed(slot, piece));
-  if (piece.rows == 1 && transfer.budget->streaming) return streaming_copy(memory.data, slot, piece.row_bytes);
+  if (is_one_row(memory) && transfer.budget->streaming) return streaming_copy(memory.data, slot, piece.row_bytes);
   copy_rows(packed(slot, piece), memory);
 }
 

@@ -25,12 +25,14 @@ inline constexpr std::size_t usual_piece_bytes = slot_bytes / 2;
 /// Limits that a group of transfers shares. Only the stager touches it once they are submitted.
 struct Budget {
   /// For transfers of about `total_bytes` in each direction.
-  explicit Budget(std::size_t total_bytes);
+  Budget(std::size_t total_bytes, int flow_priority);
 
   std::size_t piece_bytes;
   std::size_t pieces;
   /// Whether results bypass the cache, which pays once they would not fit in it.
   bool streaming;
+  /// Transfers with a lower number get slots first.
+  int priority;
   std::size_t max_threads = SIZE_MAX;
   std::size_t max_slots = SIZE_MAX;
 
@@ -38,7 +40,7 @@ struct Budget {
   std::size_t slots = 0;
 };
 
-/// Ordinary memory, or a file from `file_offset` on, with the same rows as the device's side.
+/// Ordinary memory, or a file from `file_offset` on, in the shape of the device's side.
 struct HostSide {
   Region memory;
   const OpenFile* file = nullptr;
@@ -62,8 +64,10 @@ struct Transfer {
   std::function<void(TransferOutcome)> done;
 };
 
-/// Whole rows, or part of one row.
+/// Whole slices, whole rows of one slice, or part of one row.
 struct Piece {
+  std::size_t slice = 0;
+  std::size_t slices = 0;
   std::size_t row = 0;
   std::size_t rows = 0;
   std::size_t offset = 0;

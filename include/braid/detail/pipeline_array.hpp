@@ -3,12 +3,27 @@
 
 #include <braid/access.hpp>
 #include <braid/chunk.hpp>
+#include <braid/feed.hpp>
 #include <braid/file.hpp>
 #include <cstddef>
 #include <source_location>
 #include <string>
 #include <type_traits>
 #include <utility>
+
+namespace braid {
+
+/// An output's length: `elements` for every `per` elements of the input.
+struct Ratio {
+  std::size_t elements = 1;
+  std::size_t per = 1;
+  /// Whether fewer than `per` elements at the input's end give `elements` too, or none.
+  bool round_up = false;
+
+  friend bool operator==(const Ratio&, const Ratio&) = default;
+};
+
+}  // namespace braid
 
 namespace braid::detail {
 
@@ -18,14 +33,23 @@ struct Haloed {
   Halo halo;
 };
 
+template <class A>
+struct Scaled {
+  A access;
+  Ratio ratio;
+};
+
 struct PipelineArray {
-  /// Null for an array in memory.
+  /// Null unless the array is a file.
   const std::string* path = nullptr;
   Region memory;
   std::size_t element_bytes = 1;
   AccessMode mode = AccessMode::read;
   Halo halo;
   std::source_location where;
+  Ratio ratio = {};
+  /// Null unless the array is a source or a sink.
+  const Exchange* exchange = nullptr;
 };
 
 template <class T>
@@ -41,6 +65,16 @@ TypedArray<T> pipeline_array(const Access<T>& access) {
 template <class T>
 TypedArray<T> pipeline_array(const FileAccess<T>& access) {
   return {{&access.path, {}, sizeof(T), access.mode, {}, access.where}};
+}
+template <class T>
+TypedArray<T> pipeline_array(const FeedAccess<T>& access) {
+  return {{nullptr, {}, sizeof(T), access.mode, {}, access.where, {}, &access.exchange}};
+}
+template <class A>
+auto pipeline_array(const Scaled<A>& scaled) {
+  auto array = pipeline_array(scaled.access);
+  array.ratio = scaled.ratio;
+  return array;
 }
 template <class A>
 auto pipeline_array(const Haloed<A>& haloed) {

@@ -226,7 +226,9 @@ auto with_transform_launch(const Use& use, const Access<T>& result, const F& fun
             !on_host || std::is_invocable_r_v<T, F&, decltype(item_of(values, 0))...>,
             "braid: the functor cannot be called with these elements and values, or does not return the result's type");
         using Layout = Packing<T, Values...>;
-        const Work work{Spread::wide, {region.row_bytes / sizeof(T) * region.rows}, Layout::pack_items * Layout::packs};
+        const Work work{Spread::wide,
+                        {region.row_bytes / sizeof(T) * region.rows * region.slices},
+                        Layout::pack_items * Layout::packs};
         return with_functor_launch<Compiler, Transform, F, on_host>(
             [&](const Launch& launch) { return use(launch, declared.view()); }, {work, list.arrays, list.count},
             passed(result), functor, values...);

@@ -3,6 +3,7 @@
 
 #include "device/blame.hpp"
 #include "device/cuda/call.hpp"
+#include "device/cuda/copy.hpp"
 #include "device/cuda/cuda_graphs.hpp"
 #include "device/cuda/fill.hpp"
 #include "device/cuda/kernels.hpp"
@@ -148,12 +149,7 @@ class CudaBackend final : public Backend {
 
   void copy(NativeStream stream, const Region& from, const Region& to) override {
     const CurrentDevice current{index_};
-    if (from.rows == 1) {
-      BRAID_CUDA(cudaMemcpyAsync, to.data, from.data, from.row_bytes, cudaMemcpyDefault, stream);
-    } else {
-      BRAID_CUDA(cudaMemcpy2DAsync, to.data, to.pitch, from.data, from.pitch, from.row_bytes, from.rows,
-                 cudaMemcpyDefault, stream);
-    }
+    copy_on_gpu(stream, from, to);
   }
 
   void fill(NativeStream stream, const Region& to, const void* pattern, std::size_t pattern_bytes) override {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "device/cuda/call.hpp"
+#include "device/cuda/copy.hpp"
 #include "device/cuda/driver.hpp"
 #include "device/cuda/fill.hpp"
 #include "device/cuda/loop_kernel.hpp"
@@ -22,15 +23,6 @@ cudaKernelNodeParams kernel_parameters(const void* function, const Shape& shape,
           nullptr};
 }
 
-cudaMemcpy3DParms copy_parameters(const Region& from, const Region& to) {
-  cudaMemcpy3DParms copy{};
-  copy.srcPtr = {from.data, from.pitch, from.row_bytes, from.rows};
-  copy.dstPtr = {to.data, to.pitch, to.row_bytes, to.rows};
-  copy.extent = {from.row_bytes, from.rows, 1};
-  copy.kind = cudaMemcpyDefault;
-  return copy;
-}
-
 /// Calls `kernel`, `memset`, or another of `calls`' members with the node's parameters in CUDA's
 /// form, and returns its status. Adding and patching differ only in those members.
 template <class Calls>
@@ -39,12 +31,16 @@ cudaError_t with_parameters(const NodeSpec& spec, const Calls& calls) {
   switch (spec.kind) {
     case NodeKind::kernel:
       return calls.kernel(kernel_parameters(spec.launch.kernel.on_gpu, spec.launch.shape, arguments.values));
-    case NodeKind::copy:
-      return spec.to.rows == 1 ? calls.linear_copy(spec.from, spec.to)
-                               : calls.copy(copy_parameters(spec.from, spec.to));
+    case NodeKind::copy: {
+      if (is_one_row(spec.to)) return calls.linear_copy(spec.from, spec.to);
+      if (!spec.by_kernel || !is_on_current_gpu(spec.from) || !is_on_current_gpu(spec.to))
+        return calls.copy(copy_parameters(spec.from, spec.to));
+      CopyLaunch copy = plan_copy(spec.from, spec.to);
+      void* argument = &copy.arguments;
+      return calls.kernel(kernel_parameters(copy.function, copy.shape, &argument));
+    }
     case NodeKind::fill: {
-      if (arguments.types[0].size == 1) {
-        const Region to = flattened(spec.to);
+      if (const Region to = flattened(spec.to); arguments.types[0].size == 1 && to.slices == 1) {
         return calls.memset(
             {to.data, to.pitch, *static_cast<const unsigned char*>(arguments.values[0]), 1, to.row_bytes, to.rows});
       }

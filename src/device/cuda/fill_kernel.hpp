@@ -3,14 +3,13 @@
 
 #include <cstddef>
 
+#include "device/cuda/words.hpp"
+
 namespace braid::detail {
 
-/// The kernel's one parameter. Lengths count words.
+/// The kernel's one parameter. The length counts words.
 struct FillArguments {
-  void* data;
-  std::size_t row_length;
-  std::size_t rows;
-  std::size_t pitch;
+  Words to;
   unsigned pattern_length;
   alignas(16) unsigned char pattern[1024];
 };

@@ -60,11 +60,9 @@ const char* refusal(const HostOperation& old, const HostOperation& next) {
   if (old.kind != next.kind) return node_kind_changed;
   if (old.child) return refusal(*old.child, *next.child);
   // CUDA changes only one-dimensional copies, and keeps the shape of a two-dimensional memset.
-  const bool same_shape =
-      old.to.rows == next.to.rows && old.to.row_bytes == next.to.row_bytes && old.to.pitch == next.to.pitch;
-  const bool flat = old.to.rows == 1 && next.to.rows == 1;
-  return flat || (same_shape && (old.kind == NodeKind::fill || old.to.data == next.to.data)) ? nullptr
-                                                                                             : parameters_changed;
+  Region moved = next.to;
+  if (old.kind == NodeKind::fill) moved.data = old.to.data;
+  return (is_one_row(old.to) && is_one_row(next.to)) || same_bytes(old.to, moved) ? nullptr : parameters_changed;
 }
 
 const char* refusal(const HostProgram& old, const HostProgram& next) {
@@ -78,7 +76,7 @@ const char* refusal(const HostProgram& old, const HostProgram& next) {
 }  // namespace
 
 HostOperation host_operation(const NodeSpec& spec) {
-  HostOperation operation{.kind = spec.kind, .event = spec.event, .to = spec.to};
+  HostOperation operation{.kind = spec.kind, .event = spec.event, .to = spec.by_kernel ? Region{} : spec.to};
   if (spec.kind == NodeKind::kernel || spec.kind == NodeKind::fill) {
     auto store = std::make_shared<ValueStore>();
     Launch kept = spec.launch;

@@ -30,7 +30,7 @@ constexpr std::uint64_t uses_between_judgements = 1024;
 
 }  // namespace
 
-void GraphCache::choose(const Batch& batch, bool repeats, Outline& outline) {
+void GraphCache::choose(const Batch& batch, bool repeats, Planner& planner, Outline& outline) {
   const auto decline = [this](const char* reason) { why_on_streams_ = reason; };
   const std::size_t fewest_nodes = forced_ ? 1 : fewest_gainful_nodes;
   if (batch.size() < fewest_nodes) return decline("the batch has too few steps for a graph to gain");
@@ -42,10 +42,12 @@ void GraphCache::choose(const Batch& batch, bool repeats, Outline& outline) {
   if (entry == nullptr) {
     if (!forced_ && !repeats && !seen_often_enough(hash))
       return decline("the batch's shape has not been seen often enough");
-    entry = &add(batch, hash, outside_graphs(batch), fewest_nodes);
+    entry = &add(batch, hash, outside_graphs(batch), forced_ ? HostTies{} : HostTies{batch}, fewest_nodes);
   }
   if (!forced_) judge(*entry);
   if (++entry->uses <= entry->rests_until) return decline(entry->why_resting);
+  if (entry->ties.would_delay_others(batch, planner))
+    return decline("a graph would make some steps wait for a host step that they do not need");
   draw(*entry, batch, outline);
 }
 
@@ -65,7 +67,7 @@ Ref<GraphPiece> GraphCache::piece_for(const Loop& loop) {
   const std::uint64_t hash = signature_.hash();
   Entry* entry = find(hash);
   if (entry == nullptr) {
-    entry = &add(body, hash, std::vector<bool>(body.size()), 1);
+    entry = &add(body, hash, std::vector<bool>(body.size()), {}, 1);
     entry->parts.front().piece->make_loop(loop.stop, loop.max_iterations);
   }
   entry->uses += uses_that_pay;
@@ -101,9 +103,9 @@ std::vector<bool> GraphCache::outside_graphs(const Batch& batch) const {
 }
 
 GraphCache::Entry& GraphCache::add(const Batch& batch, std::uint64_t hash, const std::vector<bool>& outside,
-                                   std::size_t fewest_nodes) {
-  Entry entry{signature_.words(), hash, batch.size()};
-  for (Part& part : partition(batch, outside, fewest_nodes)) {
+                                   HostTies ties, std::size_t fewest_nodes) {
+  Entry entry{signature_.words(), hash, batch.size(), std::move(ties)};
+  for (Part& part : partition(batch, outside, entry.ties.cohorts(), fewest_nodes)) {
     CachedPart& cached = entry.parts.emplace_back();
     cached.step = part.steps.front();
     if (!part.is_graph) continue;

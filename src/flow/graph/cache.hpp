@@ -39,7 +39,7 @@ class GraphCache {
   GraphCache(DeviceState& device, bool forced) : device_(&device), forced_(forced) {}
 
   /// Leaves `outline` empty if the batch is to run on streams. `repeats` says that it is sure to.
-  void choose(const Batch& batch, bool repeats, Outline& outline);
+  void choose(const Batch& batch, bool repeats, Planner& planner, Outline& outline);
   Ref<GraphPiece> piece_for(const Loop& loop);
 
   /// Takes note of how a piece ran, and at last of how its batch did.
@@ -63,6 +63,7 @@ class GraphCache {
     std::vector<std::uint64_t> words;
     std::uint64_t hash = 0;
     std::size_t steps = 0;
+    HostTies ties = {};
     std::vector<CachedPart> parts = {};
     std::uint64_t uses = 0;
     /// It runs on streams until it has been seen this often, for this reason.
@@ -78,7 +79,8 @@ class GraphCache {
 
   Entry* find(std::uint64_t hash);
   bool seen_often_enough(std::uint64_t hash);
-  Entry& add(const Batch& batch, std::uint64_t hash, const std::vector<bool>& outside, std::size_t fewest_nodes);
+  Entry& add(const Batch& batch, std::uint64_t hash, const std::vector<bool>& outside, HostTies ties,
+             std::size_t fewest_nodes);
   [[nodiscard]] std::string what_is_new(const Batch& batch) const;
   [[nodiscard]] std::vector<bool> outside_graphs(const Batch& batch) const;
   void judge(Entry& entry);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 
+#include "device/region.hpp"
 #include "flow/dependencies.hpp"
 #include "flow/graph/signature.hpp"
 
@@ -48,25 +50,28 @@ bool fits_in_graph(const Step& step) {
 
 std::vector<bool> better_outside_graphs(const Batch& batch) {
   std::vector<bool> outside(batch.size());
-  bool any_long = false;
+  bool any_with_neighbours = false;
   for (std::size_t index = 0; index < batch.size(); ++index) {
     const Step& step = batch[index];
-    any_long = any_long || is_long_copy(batch, step);
-    outside[index] =
-        is_long_copy(batch, step) || (step.kind == StepKind::copy && batch.accesses(step)[0].region.rows > 1);
+    const bool pitched =
+        step.kind == StepKind::copy && step.stage != Stage::compute && !is_one_row(batch.accesses(step)[0].region);
+    outside[index] = pitched || is_long_copy(batch, step);
+    any_with_neighbours = any_with_neighbours || outside[index] || is_host_work(step);
   }
-  if (!any_long) return outside;
+  if (!any_with_neighbours) return outside;
+  const std::vector<bool> copies = outside;
   for (const Dependency& dependency : infer_dependencies(batch)) {
-    if (is_long_copy(batch, batch[dependency.from])) outside[dependency.to] = true;
-    if (is_long_copy(batch, batch[dependency.to])) outside[dependency.from] = true;
+    if (copies[dependency.from]) outside[dependency.to] = true;
+    if (copies[dependency.to] || is_host_work(batch[dependency.to])) outside[dependency.from] = true;
   }
   return outside;
 }
 
-std::vector<Part> partition(const Batch& batch, const std::vector<bool>& outside, std::size_t fewest_nodes) {
-  // Each round is one graph, and then the plain steps that need nothing later.
+std::vector<Part> partition(const Batch& batch, const std::vector<bool>& outside, std::span<const Cohort> cohorts,
+                            std::size_t fewest_nodes) {
+  // Each round is a graph for each cohort, and then the plain steps that need nothing later.
   struct Round {
-    Part graph{true};
+    std::map<Cohort, std::vector<std::uint32_t>> graphs;
     std::vector<std::uint32_t> plain;
   };
   const Predecessors before = predecessors_of(batch);
@@ -80,16 +85,18 @@ std::vector<Part> partition(const Batch& batch, const std::vector<bool>& outside
     }
     round_of[index] = round;
     if (round == rounds.size()) rounds.emplace_back();
-    (outside[index] ? rounds[round].plain : rounds[round].graph.steps).push_back(index);
+    const Cohort cohort = cohorts.empty() ? Cohort{} : cohorts[index];
+    (outside[index] ? rounds[round].plain : rounds[round].graphs[cohort]).push_back(index);
   }
 
   std::vector<Part> parts;
   for (Round& round : rounds) {
-    if (round.graph.steps.size() >= fewest_nodes) {
-      connect(round.graph, before);
-      parts.push_back(std::move(round.graph));
-    } else {
-      for (const std::uint32_t step : round.graph.steps) parts.push_back({false, {step}});
+    for (auto& [cohort, steps] : round.graphs) {
+      if (steps.size() >= fewest_nodes) {
+        connect(parts.emplace_back(Part{true, std::move(steps)}), before);
+      } else {
+        for (const std::uint32_t step : steps) parts.push_back({false, {step}});
+      }
     }
     for (const std::uint32_t step : round.plain) parts.push_back({false, {step}});
   }

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "flow/batch.hpp"
+#include "flow/graph/host_ties.hpp"
 
 namespace braid::detail {
 
@@ -22,11 +24,14 @@ bool fits_in_graph(const Step& step);
 
 /// For each step, whether a graph would cost it more than it saves. Whatever follows a graph follows
 /// all of it, so a long copy and its direct neighbours stay out, and the copy still overlaps the
-/// rest. So does a copy of a rectangle, which CUDA cannot patch.
+/// rest. So does a pitched copy over the link, which CUDA cannot patch; and a step that feeds a host
+/// step, since in the next batch it waits for that one.
 std::vector<bool> better_outside_graphs(const Batch& batch);
 
 /// The parts in an order that keeps every dependency. `outside` marks the steps for no graph; so
-/// are those of a graph that would have fewer than `fewest_nodes`.
-std::vector<Part> partition(const Batch& batch, const std::vector<bool>& outside, std::size_t fewest_nodes);
+/// are those of a graph that would have fewer than `fewest_nodes`. Steps share a graph only if they
+/// have one cohort; `cohorts` may be empty.
+std::vector<Part> partition(const Batch& batch, const std::vector<bool>& outside, std::span<const Cohort> cohorts,
+                            std::size_t fewest_nodes);
 
 }  // namespace braid::detail

@@ -110,7 +110,8 @@ bool GraphPiece::note_contents(Node& node, const Batch& batch, const Step& step)
   }
   if (step.kind != StepKind::launch) {
     for (const Declared& access : batch.accesses(step)) {
-      contents.values(access.region.data, access.region.row_bytes, access.region.rows, access.region.pitch);
+      const Region& region = access.region;
+      contents.values(region.data, region.row_bytes, region.rows, region.pitch, region.slices, region.slice_pitch);
     }
   }
   for (std::size_t i = first_argument; i < arguments.count; ++i) {
@@ -160,7 +161,10 @@ NodeSpec GraphPiece::spec_of(const Node& node, const Batch& batch, const Step& s
     case StepKind::launch:
       return {.kind = NodeKind::kernel, .origin = step.origin, .launch = step.launch, .same_attributes = true};
     case StepKind::copy:
-      return {.kind = NodeKind::copy, .from = accesses[0].region, .to = accesses[1].region};
+      return {.kind = NodeKind::copy,
+              .from = accesses[0].region,
+              .to = accesses[1].region,
+              .by_kernel = step.stage == Stage::compute};
     case StepKind::fill:
       return {.kind = NodeKind::fill, .launch = step.launch, .to = accesses[0].region};
     default:

@@ -13,13 +13,6 @@ constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
 /// About 2 µs on the link.
 constexpr std::size_t longest_short_copy_bytes = std::size_t{64} << 10U;
 
-std::uintptr_t begin_of(const Region& region) { return reinterpret_cast<std::uintptr_t>(region.data); }
-std::uintptr_t end_of(const Region& region) { return begin_of(region) + extent_bytes(region); }
-
-bool same_bytes(const Region& a, const Region& b) {
-  return a.data == b.data && a.row_bytes == b.row_bytes && a.rows == b.rows && (a.rows == 1 || a.pitch == b.pitch);
-}
-
 std::uint64_t kind_word(const Batch& batch, const Step& step) {
   const Shape& shape = step.launch.shape;
   const bool is_copy = step.kind == StepKind::copy || step.kind == StepKind::staged_copy;
@@ -27,7 +20,7 @@ std::uint64_t kind_word(const Batch& batch, const Step& step) {
   std::uint64_t word = step.access_count;
   for (const bool flag :
        {step.barrier, shape.cooperative, shape.early_start, shape.cluster != Dim{}, step.capturing.allowed, byte_fill,
-        is_copy && is_long_copy(batch, step), is_copy && batch.accesses(step)[0].region.rows > 1}) {
+        is_copy && is_long_copy(batch, step), is_copy && !is_one_row(batch.accesses(step)[0].region)}) {
     word = (word << 1U) | (flag ? 1U : 0U);
   }
   return (word << 16U) | (std::uint64_t{static_cast<std::uint8_t>(step.kind)} << 8U) |
@@ -74,7 +67,7 @@ void Signature::read(const Batch& batch) {
 
 std::uint32_t Signature::number(const Region& region) {
   const std::size_t mask = table_.size() - 1;
-  for (std::size_t slot = (begin_of(region) + region.row_bytes) * golden_ratio >> 32U;; ++slot) {
+  for (std::size_t slot = (begin_of(region) + size_bytes(region)) * golden_ratio >> 32U;; ++slot) {
     std::uint32_t& known = table_[slot & mask];
     if (known == no_region) {
       known = static_cast<std::uint32_t>(regions_.size());
@@ -103,7 +96,7 @@ void Signature::describe_overlaps() {
   for (const auto& overlap : overlaps_) words_.insert(words_.end(), overlap.begin(), overlap.end());
 }
 
-/// For runs, the order of their ends says how they overlap. Rectangles need their exact places.
+/// For runs, the order of their ends says how they overlap. Pitched views need their exact places.
 void Signature::describe_cluster(std::span<const std::uint32_t> cluster) {
   bounds_.clear();
   bool has_gaps = false;
@@ -119,10 +112,10 @@ void Signature::describe_cluster(std::span<const std::uint32_t> cluster) {
   for (const std::uint32_t member : cluster) {
     const Region& region = regions_[member];
     if (has_gaps) {
-      overlaps_.push_back(
-          {member, leader, begin_of(region) - bounds_.front(), region.row_bytes, region.rows, region.pitch});
+      overlaps_.push_back({member, leader, begin_of(region) - bounds_.front(), region.row_bytes, region.rows,
+                           region.pitch, region.slices, region.slice_pitch});
     } else {
-      overlaps_.push_back({member, leader, rank(begin_of(region)), rank(end_of(region)), 0, 0});
+      overlaps_.push_back({member, leader, rank(begin_of(region)), rank(end_of(region))});
     }
   }
 }

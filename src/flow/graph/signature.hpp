@@ -45,7 +45,7 @@ class Signature {
   std::vector<std::uint32_t> table_;
   std::vector<std::uint32_t> by_address_;
   std::vector<std::uintptr_t> bounds_;
-  std::vector<std::array<std::uint64_t, 6>> overlaps_;
+  std::vector<std::array<std::uint64_t, 8>> overlaps_;
 };
 
 /// A copy over the link that takes long enough for overlapping it to matter more than launching it.

@@ -1,0 +1,49 @@
+#include "device/cuda/copy.hpp"
+
+#include <algorithm>
+
+#include "device/cuda/call.hpp"
+#include "device/region.hpp"
+
+namespace braid::detail {
+
+void copy_on_gpu(NativeStream stream, const Region& from, const Region& to) {
+  if (is_one_row(from)) {
+    BRAID_CUDA(cudaMemcpyAsync, to.data, from.data, from.row_bytes, cudaMemcpyDefault, stream);
+  } else if (from.slices == 1) {
+    BRAID_CUDA(cudaMemcpy2DAsync, to.data, to.pitch, from.data, from.pitch, from.row_bytes, from.rows,
+               cudaMemcpyDefault, stream);
+  } else {
+    const cudaMemcpy3DParms parameters = copy_parameters(from, to);
+    BRAID_CUDA(cudaMemcpy3DAsync, &parameters, stream);
+  }
+}
+
+cudaMemcpy3DParms copy_parameters(const Region& from, const Region& to) {
+  const auto pitched = [](const Region& side) {
+    return cudaPitchedPtr{side.data, side.pitch, side.row_bytes,
+                          side.slices == 1 ? side.rows : side.slice_pitch / side.pitch};
+  };
+  cudaMemcpy3DParms copy{};
+  copy.srcPtr = pitched(from);
+  copy.dstPtr = pitched(to);
+  copy.extent = {from.row_bytes, from.rows, from.slices};
+  copy.kind = cudaMemcpyDefault;
+  return copy;
+}
+
+bool is_on_current_gpu(const Region& region) {
+  int current = 0;
+  cudaPointerAttributes memory{};
+  BRAID_CUDA(cudaGetDevice, &current);
+  BRAID_CUDA(cudaPointerGetAttributes, &memory, region.data);
+  return memory.type == cudaMemoryTypeManaged || (memory.type == cudaMemoryTypeDevice && memory.device == current);
+}
+
+CopyLaunch plan_copy(const Region& from, const Region& to) {
+  const std::size_t word = std::min(widest_word(from), widest_word(to));
+  const CopyArguments job{in_words(from, word), in_words(to, word)};
+  return {copy_kernel(word), shape_over(job.to), job};
+}
+
+}  // namespace braid::detail

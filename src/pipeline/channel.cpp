@@ -1,0 +1,146 @@
+#include "pipeline/channel.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <braid/error.hpp>
+#include <cerrno>
+#include <charconv>
+#include <csignal>
+#include <ctime>
+#include <filesystem>
+#include <optional>
+
+#include "device/names.hpp"
+
+namespace braid::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A signal handler can only set a flag, so a blocked call looks at it this often.
+constexpr int patience_ms = 10;
+
+/// The descriptor behind a name such as `/dev/stdout`.
+std::optional<int> descriptor_named(const std::string& path) {
+  std::error_code error;
+  fs::path link = fs::absolute(path, error);
+  constexpr int most_links = 40;
+  for (int links = 0; links < most_links && fs::is_symlink(link, error); ++links) {
+    if (fs::equivalent(link.parent_path(), "/proc/self/fd", error)) {
+      const std::string name = link.filename();
+      int descriptor = -1;
+      std::from_chars(name.data(), name.data() + name.size(), descriptor);
+      return descriptor;
+    }
+    link = link.parent_path() / fs::read_symlink(link, error);
+  }
+  return std::nullopt;
+}
+
+int open_channel(const std::string& path, Direction direction, const Channel::GiveUp& give_up) {
+  std::error_code error;
+  const fs::file_type type = fs::status(path, error).type();
+  // Opening a file anew would lose the place that the shell or the caller has reached in it.
+  const std::optional<int> descriptor = descriptor_named(path);
+  if (descriptor && (type == fs::file_type::regular || type == fs::file_type::socket))
+    return ::fcntl(*descriptor, F_DUPFD_CLOEXEC, 0);
+
+  const int flags = (direction == Direction::upload ? O_RDONLY : O_WRONLY) | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+  for (;;) {
+    const int opened = ::open(path.c_str(), flags);
+    if (opened >= 0 || errno != ENXIO || type != fs::file_type::fifo) return opened;
+    if (descriptor) throw Cancelled{"the reader of " + quote(path) + " has closed it"};
+    if (give_up()) throw Cancelled{"cancelled while " + quote(path) + " had no reader"};
+    ::poll(nullptr, 0, patience_ms);
+  }
+}
+
+/// Keeps `SIGPIPE` from this thread for a scope, without touching the process's handler.
+class NoSigpipe {
+ public:
+  NoSigpipe() {
+    ::sigemptyset(&signal_);
+    ::sigaddset(&signal_, SIGPIPE);
+    ::pthread_sigmask(SIG_BLOCK, &signal_, &callers_);
+  }
+  NoSigpipe(const NoSigpipe&) = delete;
+  NoSigpipe& operator=(const NoSigpipe&) = delete;
+  /// Even a write that succeeds in part may have raised it.
+  ~NoSigpipe() {
+    const timespec no_wait{};
+    ::sigtimedwait(&signal_, nullptr, &no_wait);
+    ::pthread_sigmask(SIG_SETMASK, &callers_, nullptr);
+  }
+
+ private:
+  sigset_t signal_{};
+  sigset_t callers_{};
+};
+
+}  // namespace
+
+bool is_channel(const std::string& path) {
+  std::error_code error;
+  return fs::is_other(fs::status(path, error)) || descriptor_named(path);
+}
+
+Channel::Channel(const std::string& path, Direction direction, const GiveUp& give_up) {
+  const int descriptor = open_channel(path, direction, give_up);
+  if (descriptor < 0) throw_file_error(direction == Direction::upload ? "open" : "write", path, errno);
+  file_ = std::make_unique<OpenFile>(descriptor, path);
+}
+
+/// A named pipe that has not yet had a writer reads as ended, but is not ready.
+bool Channel::becomes_ready(short event, const GiveUp& give_up) const {
+  for (pollfd watched{file_->descriptor(), event, 0};;) {
+    const int ready = ::poll(&watched, 1, patience_ms);
+    if (ready > 0) return true;
+    if (ready < 0 && errno != EINTR) throw_file_error("wait for", file_->path(), errno);
+    if (give_up()) return false;
+  }
+}
+
+std::size_t Channel::read(std::byte* to, std::size_t count, std::size_t element_bytes, const GiveUp& give_up) {
+  std::size_t done = 0;
+  while (!ended_ && (done == 0 || done % element_bytes != 0) && becomes_ready(POLLIN, give_up)) {
+    const ssize_t got = ::read(file_->descriptor(), to + done, (count * element_bytes) - done);
+    if (got < 0 && errno != EINTR && errno != EAGAIN) throw_file_error("read", file_->path(), errno);
+    if (got > 0) done += static_cast<std::size_t>(got);
+    ended_ = got == 0;
+    if (ended_) stray_bytes_ = done % element_bytes;
+  }
+  return done / element_bytes;
+}
+
+void Channel::check_whole() const {
+  if (stray_bytes_ != 0)
+    throw FileError{quote(file_->path()) + " ends inside an element, after " + std::to_string(stray_bytes_) +
+                    " of its bytes"};
+}
+
+void Channel::write(const std::byte* from, std::size_t bytes, const GiveUp& give_up) const {
+  const NoSigpipe guard;
+  for (std::size_t done = 0; done < bytes;) {
+    if (!becomes_ready(POLLOUT, give_up)) throw Cancelled{"cancelled"};
+    const ssize_t put = ::write(file_->descriptor(), from + done, bytes - done);
+    if (put >= 0) {
+      done += static_cast<std::size_t>(put);
+    } else if (errno == EPIPE || errno == ECONNRESET) {
+      throw Cancelled{"the reader of " + quote(file_->path()) + " has closed it"};
+    } else if (errno != EINTR && errno != EAGAIN) {
+      throw_file_error("write", file_->path(), errno);
+    }
+  }
+}
+
+bool Channel::shares_place_with(const Channel& other) const {
+  struct stat own{};
+  struct stat others{};
+  return ::fstat(file_->descriptor(), &own) == 0 && ::fstat(other.file_->descriptor(), &others) == 0 &&
+         own.st_dev == others.st_dev && own.st_ino == others.st_ino && !S_ISCHR(own.st_mode);
+}
+
+}  // namespace braid::detail
