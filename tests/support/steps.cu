@@ -50,6 +50,30 @@ struct Stir {
   std::size_t pitch = 1;
 };
 
+struct Pitches {
+  explicit Pitches(const Box<const Word>& box) : row(box.pitch()), slice(box.slice_pitch_bytes() / sizeof(Word)) {}
+  BRAID_HOST_DEVICE std::size_t operator()(std::size_t x, std::size_t y, std::size_t z) const {
+    return (z * slice) + (y * row) + x;
+  }
+  std::size_t row;
+  std::size_t slice;
+};
+
+struct StirBox {
+  BRAID_HOST_DEVICE void operator()(std::size_t x, std::size_t y, std::size_t z, Word* values, Word salt) const {
+    values[at(x, y, z)] = mixed(values[at(x, y, z)], salt);
+  }
+  Pitches at;
+};
+
+struct StirIn {
+  BRAID_HOST_DEVICE void operator()(std::size_t x, std::size_t y, std::size_t z, const Word* from, Word* to) const {
+    to[to_at(x, y, z)] = mixed(to[to_at(x, y, z)], from[from_at(x, y, z)]);
+  }
+  Pitches from_at;
+  Pitches to_at;
+};
+
 struct Combine {
   BRAID_HOST_DEVICE void operator()(std::size_t i, const Word* x, const Word* y, Word* z) const {
     z[i] = mixed(x[i], y[i]);
@@ -133,6 +157,12 @@ void stir(const Patch& patch, Span<Word> x, Word salt) { patch.for_each(x.size()
 void stir(Flow& flow, Span<Word> x, Word salt) { flow.for_each(x.size(), Stir{}, inout(x), salt); }
 void stir(Flow& flow, Rect<Word> x, Word salt) {
   flow.for_each(x.width() * x.height(), Stir{x.width(), x.pitch()}, inout(x), salt);
+}
+void stir(Flow& flow, Box<Word> x, Word salt) {
+  flow.for_each({x.width(), x.height(), x.depth()}, StirBox{Pitches{x}}, inout(x), salt);
+}
+void stir_in(Flow& flow, Box<const Word> x, Box<Word> y) {
+  flow.for_each({y.width(), y.height(), y.depth()}, StirIn{Pitches{x}, Pitches{y}}, in(x), inout(y));
 }
 void stir_undeclared(Flow& flow, Span<Word> x, Word salt) {
   flow.for_each(x.size(), Stir{}, untracked(x.data()), salt);

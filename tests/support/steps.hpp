@@ -46,6 +46,9 @@ Node stir(const Graph& graph, Span<Word> x, Word salt);
 void stir(const Patch& patch, Span<Word> x, Word salt);
 void stir(Flow& flow, Span<Word> x, Word salt);
 void stir(Flow& flow, Rect<Word> x, Word salt);
+void stir(Flow& flow, Box<Word> x, Word salt);
+/// `y[i] = mixed(y[i], x[i])`, for boxes of one shape.
+void stir_in(Flow& flow, Box<const Word> x, Box<Word> y);
 /// `z[i] = mixed(x[i], y[i])`
 void combine(Flow& flow, Span<const Word> x, Span<const Word> y, Span<Word> z);
 /// Like `stir`, but without declaring `x`.
