@@ -1,0 +1,16 @@
+// The same problem on the CPU, in one array with no subdomains.
+#pragma once
+
+#include <vector>
+
+#include "solver.hpp"
+
+namespace heat {
+
+/// Temperatures that differ from cell to cell, so that a misplaced or stale halo shows.
+std::vector<float> rough_start(Size size);
+
+/// The GPU's result must equal this exactly: the sums have one order, and the other operations do not round.
+std::vector<float> reference(Size size, std::vector<float> cells, int steps);
+
+}  // namespace heat

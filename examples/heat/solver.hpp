@@ -1,0 +1,102 @@
+// A solver for heat diffusion in a block with warm walls, in plain CUDA. It knows nothing of braid.
+//
+// The block is cut along y and z into subdomains. Each has two arrays from `cudaMalloc3D`, which hold its own
+// cells inside a layer of ghosts: copies of a neighbour's cells, or the wall. A step reads one and writes the other.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <source_location>
+#include <vector>
+
+namespace heat {
+
+inline constexpr float wall_temperature = 40;
+
+/// Throws `std::runtime_error` if CUDA failed.
+void check(cudaError_t status, std::source_location where = std::source_location::current());
+
+struct Size {
+  int width = 0;
+  int height = 0;
+  int depth = 0;
+
+  [[nodiscard]] std::size_t cells() const { return static_cast<std::size_t>(width) * height * depth; }
+};
+
+/// A box of cells.
+struct Range {
+  int x = 0;
+  int y = 0;
+  int z = 0;
+  int width = 0;
+  int height = 0;
+  int depth = 0;
+
+  /// With a cell more on every side.
+  [[nodiscard]] Range grown() const { return {x - 1, y - 1, z - 1, width + 2, height + 2, depth + 2}; }
+};
+
+/// What a kernel knows of a subdomain.
+struct Fields {
+  cudaPitchedPtr now;
+  cudaPitchedPtr next;
+};
+
+/// A layer of a subdomain's cells, and the ghosts that mirror it in a neighbour.
+struct Halo {
+  Range cells;
+  std::size_t neighbour = 0;
+  Range ghosts;
+};
+
+struct Subdomain {
+  std::array<cudaPitchedPtr, 2> arrays = {};
+  /// Its own cells: in its arrays, and in the whole block.
+  Range owned;
+  Range place;
+  std::vector<Halo> halos = {};
+  /// `owned` in parts, for the versions that overlap: the cells that neighbours need, and the rest.
+  std::vector<Range> faces = {};
+  Range interior;
+
+  /// Steps count from 0, which reads the first array.
+  [[nodiscard]] Fields fields(int step) const { return {arrays[step % 2], arrays[1 - (step % 2)]}; }
+};
+
+/// Owns the subdomains and their memory, on the current GPU.
+class Domain {
+ public:
+  /// Throws `std::invalid_argument` unless each subdomain gets at least three cells along each axis.
+  Domain(Size size, int parts_in_y, int parts_in_z);
+
+  [[nodiscard]] Size size() const { return size_; }
+  [[nodiscard]] const std::vector<Subdomain>& parts() const { return parts_; }
+
+ private:
+  Size size_;
+  std::vector<Subdomain> parts_;
+  std::vector<std::unique_ptr<void, cudaError_t (*)(void*)>> memory_;
+};
+
+/// The rows of a range that is one cell high or one cell deep.
+struct Plane {
+  char* data = nullptr;
+  std::size_t pitch = 0;
+  int width = 0;
+  int rows = 0;
+};
+
+Plane plane_of(const cudaPitchedPtr& array, const Range& cells);
+void copy_plane(const Plane& from, const Plane& to, cudaStream_t stream);
+/// Copies every halo of the arrays that `step` wrote.
+void exchange(const Domain& domain, int step, cudaStream_t stream);
+
+/// `cells` holds the whole block, without ghosts. Both wait for their work.
+void load(const Domain& domain, const std::vector<float>& cells);
+void store(const Domain& domain, std::vector<float>& cells);
+
+}  // namespace heat
