@@ -4,6 +4,8 @@
 #include <png.h>
 #include <unistd.h>
 
+#include <braid/error.hpp>
+#include <braid/pipeline.hpp>
 #include <cerrno>
 #include <csetjmp>
 #include <cstdint>
@@ -97,35 +99,46 @@ inline Image read_png(const std::string& path) {
   throw failure(std::feof(file.get()) != 0 ? "it is cut short, or not a PNG file" : reader.why());
 }
 
-/// Writes beside `path` and then renames, so a failure leaves a file that was there as it was.
-inline void write_png(const Image& image, const std::string& path) {
-  namespace fs = std::filesystem;
-  const auto failure = [&](const std::string& why) { return std::runtime_error{"cannot write " + path + ": " + why}; };
-  std::error_code error;
-  const fs::path target = fs::weakly_canonical(path, error);
-  if (error) throw failure(error.message());
-  const fs::file_status old = fs::status(target);
-  if (fs::exists(old) && !fs::is_regular_file(old)) throw failure("it is not a regular file");
+/// Throws if `path` plainly cannot be written, so that a program can say so before its work.
+inline void check_writable(const std::string& path) {
+  const auto failure = [&](int why) { return std::runtime_error{"cannot write " + path + ": " + std::strerror(why)}; };
+  std::error_code absent;
+  if (std::filesystem::is_directory(path, absent)) throw failure(EISDIR);
+  if (access(path.c_str(), W_OK) == 0) return;
+  if (errno != ENOENT) throw failure(errno);
+  const std::filesystem::path folder = std::filesystem::path{path}.parent_path() / ".";
+  if (access(folder.c_str(), W_OK) != 0) throw failure(errno);
+}
 
-  const std::string partial = target.string() + ".partial" + std::to_string(getpid());
-  std::FILE* file = std::fopen(partial.c_str(), "wbx");
-  if (file == nullptr) throw failure(std::strerror(errno));
-
+inline std::vector<std::uint8_t> encode_png(const Image& image) {
   png_image png{};
   png.version = PNG_IMAGE_VERSION;
   png.width = static_cast<png_uint_32>(image.width);
   png.height = static_cast<png_uint_32>(image.height);
   png.format = PNG_FORMAT_RGBA;
-  std::string why;
-  if (png_image_write_to_stdio(&png, file, 0, image.pixels.data(), 0, nullptr) == 0) {
-    why = std::ferror(file) != 0 ? std::strerror(errno) : png.message;
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+  std::vector<std::uint8_t> bytes(size);
+  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, image.pixels.data(), 0, nullptr) == 0)
+    throw std::runtime_error{std::string{"cannot make a PNG: "} + png.message};
+  bytes.resize(size);
+  return bytes;
+}
+
+/// Writes as any `braid::File` is written: through a pipe, a device or a link, while a regular file
+/// is replaced only once the new one is whole. Throws `braid::Cancelled` as a pipeline does.
+inline void write_png(const Image& image, const std::string& path, const braid::Cancellation* cancellation = nullptr) {
+  check_writable(path);
+  const std::vector<std::uint8_t> bytes = encode_png(image);
+  const auto copy = [](braid::Chunk& chunk, braid::Span<const std::uint8_t> from, braid::Span<std::uint8_t> to) {
+    chunk.flow().copy(from, to);
+  };
+  try {
+    braid::Pipeline{braid::Device::host(), {.cancellation = cancellation}}.run(
+        braid::in(bytes), braid::out(braid::File<std::uint8_t>{path}), copy);
+  } catch (const braid::FileError& error) {
+    const std::string message = error.what();
+    throw std::runtime_error{"cannot write " + path + ": " + message.substr(message.rfind(": ") + 2)};
   }
-  if (std::fclose(file) != 0 && why.empty()) why = std::strerror(errno);
-  if (fs::exists(old)) fs::permissions(partial, old.permissions(), error);
-  if (why.empty() && std::rename(partial.c_str(), target.c_str()) != 0) why = std::strerror(errno);
-  if (why.empty()) return;
-  std::remove(partial.c_str());
-  throw failure(why);
 }
 
 }  // namespace example
