@@ -1,0 +1,245 @@
+// The spectrogram of a live feed, beside its version by hand: throughput, latency, and a slow sink.
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <fstream>
+#include <numeric>
+#include <random>
+#include <thread>
+
+#include "groups.hpp"
+#include "measure.hpp"
+#include "spectrogram/by_hand.hpp"
+#include "spectrogram/reference.hpp"
+#include "spectrogram/with_braid.hpp"
+
+namespace braid::bench {
+namespace {
+
+using example::spectrogram::bins, example::spectrogram::hop;
+using example::spectrogram::KnownSignal, example::spectrogram::Read, example::spectrogram::Write;
+using Clock = std::chrono::steady_clock;
+using Microseconds = std::chrono::duration<double, std::micro>;
+
+/// The example's own chunks, and chunks of 1 MiB, for a radio's rates.
+constexpr std::size_t small_frames = 32;
+constexpr std::size_t large_frames = 1024;
+/// Left out of every figure. By then each slot has its plan and its memory.
+constexpr std::size_t warm_up_chunks = 64;
+
+struct Version {
+  std::string name;
+  /// Returns how many chunks it kept in flight.
+  std::function<std::size_t(const Read&, const Write&, std::size_t chunk_size)> run;
+};
+
+Version braid_version() {
+  return {"braid", [](const Read& read, const Write& write, std::size_t chunk_size) {
+            const Source<float> source{[&](Span<float> room) { return read(room); }};
+            const Sink<float> sink{write};
+            return example::spectrogram::with_braid(Device::gpu(), source, sink, {.chunk_size = chunk_size}).depth;
+          }};
+}
+
+/// braid with its defaults comes last.
+std::vector<Version> versions_with(std::initializer_list<std::size_t> depths_by_hand) {
+  std::vector<Version> versions;
+  for (const std::size_t depth : depths_by_hand) {
+    versions.push_back({fmt::format("by hand, depth {}", depth),
+                        [depth](const Read& read, const Write& write, std::size_t chunk_size) {
+                          example::spectrogram::by_hand(read, write, chunk_size, depth);
+                          return depth;
+                        }});
+  }
+  versions.push_back(braid_version());
+  return versions;
+}
+
+struct Feed {
+  std::size_t chunk_frames = 0;
+  std::size_t chunks = 0;
+  /// Between chunks; with none, the source is always ready.
+  std::chrono::microseconds period{0};
+  /// Otherwise each chunk's first and last frames, which keeps the sink from setting the pace.
+  bool checks_every_frame = false;
+  /// Called in the sink, with how many chunks the source has completed from this one on.
+  std::function<void(std::size_t chunk, std::size_t ahead)> in_sink = nullptr;
+};
+
+struct Timeline {
+  /// When the source had completed each chunk, and when the sink got it.
+  std::vector<Clock::time_point> completed;
+  std::vector<Clock::time_point> received;
+  std::size_t depth = 0;
+};
+
+Timeline play(const Version& version, const KnownSignal& signal, const Feed& feed) {
+  const std::size_t chunk_size = feed.chunk_frames * hop;
+  const std::size_t chunks = warm_up_chunks + feed.chunks;
+  Timeline timeline{std::vector<Clock::time_point>(chunks), std::vector<Clock::time_point>(chunks)};
+
+  alignas(64) std::atomic<std::size_t> position = 0;
+  const Read read = [&, due = Clock::time_point{}](std::span<float> room) mutable -> std::size_t {
+    const std::size_t first = position;
+    if (first == chunks * chunk_size) return 0;
+    if (first % chunk_size == 0 && feed.period.count() > 0) {
+      // The schedule starts after the warm-up, and is then kept, so a stall delays the chunks behind it.
+      due = (first / chunk_size <= warm_up_chunks ? Clock::now() : due) + feed.period;
+      while (Clock::now() < due) continue;
+    }
+    const std::size_t count = std::min(room.size(), chunk_size - (first % chunk_size));
+    signal.fill(first, room.first(count));
+    timeline.completed[first / chunk_size] = Clock::now();
+    position.store(first + count, std::memory_order_release);
+    return count;
+  };
+
+  alignas(64) std::size_t delivered = 0;
+  const Write write = [&](std::span<const float> levels) {
+    const Clock::time_point now = Clock::now();
+    const std::size_t first = delivered * feed.chunk_frames;
+    const bool is_right = delivered < chunks && levels.size() == feed.chunk_frames * bins &&
+                          signal.agrees(first, feed.checks_every_frame ? levels : levels.first(bins)) &&
+                          signal.agrees(first + feed.chunk_frames - 1, levels.last(bins));
+    if (!is_right) throw WrongResult{fmt::format("{} gave a wrong chunk {}", version.name, delivered)};
+    timeline.received[delivered] = now;
+    if (feed.in_sink) feed.in_sink(delivered, (position / chunk_size) - delivered);
+    ++delivered;
+  };
+
+  timeline.depth = version.run(read, write, chunk_size);
+  if (delivered != chunks) throw WrongResult{fmt::format("{} gave {} of {} chunks", version.name, delivered, chunks)};
+  return timeline;
+}
+
+/// Checks each version's every frame, then plays them in turn, in a changing order. Gives each one's rounds.
+std::vector<std::vector<Timeline>> play_in_turn(const std::vector<Version>& versions, const KnownSignal& signal,
+                                                const Feed& feed, int rounds) {
+  for (const Version& version : versions)
+    play(version, signal, {.chunk_frames = feed.chunk_frames, .checks_every_frame = true});
+
+  std::vector<std::size_t> order(versions.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::mt19937 random{1};
+  std::vector<std::vector<Timeline>> timelines(versions.size());
+  for (int round = 0; round < rounds; ++round) {
+    std::ranges::shuffle(order, random);
+    for (const std::size_t i : order) timelines[i].push_back(play(versions[i], signal, feed));
+  }
+  return timelines;
+}
+
+Measurement over_rounds(std::string name, const std::vector<Timeline>& rounds,
+                        const std::function<double(const Timeline&)>& figure) {
+  std::vector<double> values(rounds.size());
+  std::ranges::transform(rounds, values.begin(), figure);
+  std::ranges::sort(values);
+  return {std::move(name), values[values.size() / 2], values.front(), values.back(), static_cast<int>(values.size())};
+}
+
+Case throughput(const KnownSignal& signal, const Feed& feed) {
+  const std::vector<Version> versions = versions_with({2, 3, 4, 8, 16});
+  const auto timelines = play_in_turn(versions, signal, feed, 5);
+  const std::size_t chunk_size = feed.chunk_frames * hop;
+  const auto rate = [&](const Timeline& timeline) {
+    const Microseconds time = timeline.received.back() - timeline.received[warm_up_chunks - 1];
+    return static_cast<double>(feed.chunks * chunk_size) / time.count();
+  };
+
+  Case result{fmt::format("Live feed, throughput in chunks of {} samples", chunk_size), "million samples/s", {}, {}};
+  double by_hand = 0;
+  for (std::size_t i = 0; i < versions.size(); ++i) {
+    result.measurements.push_back(over_rounds(versions[i].name, timelines[i], rate));
+    if (i + 1 < versions.size()) by_hand = std::max(by_hand, result.measurements.back().median);
+  }
+  result.targets.push_back(
+      {"braid / the best by hand", result.measurements.back().median / by_hand, Bound::at_least, 0.95});
+  return result;
+}
+
+double latency_us(const Timeline& timeline, std::size_t percentile) {
+  std::vector<double> times;
+  for (std::size_t chunk = warm_up_chunks; chunk < timeline.received.size(); ++chunk)
+    times.push_back(Microseconds{timeline.received[chunk] - timeline.completed[chunk]}.count());
+  std::ranges::sort(times);
+  return times[times.size() * percentile / 100];
+}
+
+Case latency(const KnownSignal& signal, const Feed& feed) {
+  const std::vector<Version> versions = versions_with({2, 4});
+  const auto timelines = play_in_turn(versions, signal, feed, 7);
+
+  Case result{fmt::format("Live feed, latency of a chunk of {} samples", feed.chunk_frames * hop), "us", {}, {}};
+  for (const std::size_t percentile : {50, 99}) {
+    const std::string figure = percentile == 50 ? "median: " : "99th percentile: ";
+    for (std::size_t i = 0; i < versions.size(); ++i) {
+      result.measurements.push_back(over_rounds(figure + versions[i].name, timelines[i],
+                                                [&](const Timeline& each) { return latency_us(each, percentile); }));
+    }
+    const double ratio = result.measurements.back().median / best(result.measurements, figure + "by hand");
+    result.targets.push_back({figure + "braid / the best by hand", ratio, Bound::at_most, 1.1});
+  }
+  result.notes.push_back(fmt::format("from the source to the sink; a run is {} chunks, one every {} us", feed.chunks,
+                                     feed.period.count()));
+  return result;
+}
+
+struct Footprint {
+  double resident_mib = 0;
+  double held_mib = 0;
+};
+
+Footprint footprint() {
+  std::size_t mapped_pages = 0;
+  std::size_t resident_pages = 0;
+  if (!(std::ifstream{"/proc/self/statm"} >> mapped_pages >> resident_pages))
+    throw std::runtime_error{"cannot read /proc/self/statm"};
+  const MemoryUse use = Device::gpu().memory_use();
+  return {static_cast<double>(resident_pages * sysconf(_SC_PAGESIZE)) / mebibyte,
+          static_cast<double>(use.device_bytes + use.pinned_bytes + use.ring_bytes) / mebibyte};
+}
+
+Case slow_sink(const KnownSignal& signal) {
+  constexpr std::size_t chunks = 6000;
+  constexpr std::size_t early_chunk = 500;
+  constexpr std::chrono::microseconds pause{250};
+  Footprint early;
+  Footprint late;
+  std::size_t most_ahead = 0;
+  const auto in_sink = [&](std::size_t chunk, std::size_t ahead) {
+    most_ahead = std::max(most_ahead, ahead);
+    if (chunk == early_chunk) early = footprint();
+    if (chunk == chunks) late = footprint();
+    std::this_thread::sleep_for(pause);
+  };
+  const Feed feed{.chunk_frames = small_frames, .chunks = chunks, .checks_every_frame = true, .in_sink = in_sink};
+  const auto depth = static_cast<double>(play(braid_version(), signal, feed).depth);
+
+  const auto once = [](const char* name, double value) { return Measurement{name, value, value, value}; };
+  return {
+      "Live feed, memory with a slow sink",
+      "MiB",
+      {once("resident, early", early.resident_mib), once("resident, late", late.resident_mib),
+       once("held by braid, early", early.held_mib), once("held by braid, late", late.held_mib)},
+      {{"growth of resident MiB", late.resident_mib - early.resident_mib, Bound::at_most, 1},
+       {"growth of MiB held by braid", late.held_mib - early.held_mib, Bound::at_most, 0},
+       {"chunks read and not yet delivered", static_cast<double>(most_ahead), Bound::at_most, depth}},
+      {fmt::format("at chunks {} and {}, with {} MiB of samples between; the sink sleeps {} us for each", early_chunk,
+                   chunks, (chunks - early_chunk) * small_frames * hop * sizeof(float) / mebibyte, pause.count())}};
+}
+
+}  // namespace
+
+void feed(const Context& context) {
+  const KnownSignal signal;
+  context.report(throughput(signal, {.chunk_frames = small_frames, .chunks = 2500}));
+  context.report(throughput(signal, {.chunk_frames = large_frames, .chunks = 500}));
+  context.report(
+      latency(signal, {.chunk_frames = small_frames, .chunks = 1500, .period = std::chrono::microseconds{200}}));
+  context.report(slow_sink(signal));
+}
+
+}  // namespace braid::bench
