@@ -35,11 +35,12 @@ void exchange(braid::Flow& flow, const std::vector<Subdomain>& parts, int step) 
 
 void advance(braid::Flow& flow, const Domain& domain, int pairs) {
   for (int step = 0; step < 2 * pairs; ++step) {
+    // The long steps come first: there are more steps than streams, and these should get their own.
+    for (const Subdomain& part : domain.parts()) update(flow, part.fields(step), part.interior);
     for (const Subdomain& part : domain.parts()) {
       for (const Range& face : part.faces) update(flow, part.fields(step), face);
     }
     exchange(flow, domain.parts(), step);
-    for (const Subdomain& part : domain.parts()) update(flow, part.fields(step), part.interior);
     // After two steps the arrays are back in their places, so a graph needs no patch.
     if (step % 2 == 1) flow.submit();
   }
