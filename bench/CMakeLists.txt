@@ -23,6 +23,12 @@ if(BRAID_HAS_CUDA)
     pipeline_sizes.cpp signal.cpp)
   target_compile_definitions(braid-bench PRIVATE BRAID_HAS_CUDA)
 
+  if(TARGET example-server AND TARGET CUDA::cufft)
+    target_sources(braid-bench PRIVATE feed.cpp server.cpp solver.cpp)
+    target_link_libraries(braid-bench PRIVATE example-heat example-server example-spectrogram)
+    target_compile_definitions(braid-bench PRIVATE BRAID_HAS_PROGRAMS)
+  endif()
+
   # The peers are optional; CMAKE_PREFIX_PATH says where they are.
   find_path(BRAID_CUDASTF_INCLUDE_DIR cuda/experimental/stf.cuh PATH_SUFFIXES cccl)
   if(BRAID_CUDASTF_INCLUDE_DIR AND TARGET CUDA::cuda_driver)

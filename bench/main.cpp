@@ -33,6 +33,11 @@ std::vector<Group> all_groups() {
           {"graph-memory", graph_memory},
           {"element-wise", element_wise},
           {"divergence", divergence},
+#ifdef BRAID_HAS_PROGRAMS
+          {"feed", feed},
+          {"solver", solver},
+          {"server", server},
+#endif
           {"model", model_speed, false},
           {"explain", explain_speed, false},
           {"compile", compile_time, false}};

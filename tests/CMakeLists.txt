@@ -14,6 +14,7 @@ add_executable(braid-tests
   device/memory_test.cpp
   device/system_test.cpp
   transfer/staging_test.cpp
+  flow/access_map_test.cpp
   flow/errors_test.cpp
   flow/for_each_test.cu
   flow/graphs_test.cpp
@@ -21,11 +22,17 @@ add_executable(braid-tests
   flow/host_cores_test.cpp
   flow/lifetime_test.cpp
   flow/overlap_test.cpp
+  flow/pitched_test.cpp
   flow/planner_test.cpp
+  flow/random_program.cpp
   flow/random_program_test.cpp
   flow/reduce_test.cpp
+  flow/slow_host_test.cpp
   flow/steps_test.cpp
+  flow/tickets_test.cpp
   flow/transform_test.cu
+  pipeline/channels_test.cpp
+  pipeline/feeds_test.cpp
   pipeline/files_test.cpp
   pipeline/layout_test.cpp
   pipeline/pipeline_test.cpp)

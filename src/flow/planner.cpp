@@ -64,7 +64,12 @@ void Planner::begin(const Batch& batch, Plan& plan) {
 PlannedStep& Planner::place(const Batch& batch, std::uint32_t index, Plan& plan) {
   const Step& step = batch[index];
   if (barrier_) need(*barrier_);
-  for (const Declared& access : batch.accesses(step)) need_conflicts_of(access);
+  const bool repeats = repeats_previous(batch);
+  if (repeats) {
+    need(*previous_);
+  } else {
+    for (const Declared& access : batch.accesses(step)) need_conflicts_of(access);
+  }
 
   std::uint32_t level = 0;
   for (const Use& use : needs_) level = std::max(level, in_this_batch(use) ? levels_[use.step] : 0);
@@ -78,14 +83,41 @@ PlannedStep& Planner::place(const Batch& batch, std::uint32_t index, Plan& plan)
   lane.last_used = ++steps_planned_;
   previous_ = Use{++lane.tail, index, chosen, false};
   if (step.barrier) barrier_ = previous_;
-  for (const Declared& access : batch.accesses(step))
-    history_.add(access.region, {lane.tail, index, chosen, is_write(access)});
+  history_lags_ = repeats;
+  if (!repeats) note_uses(batch.accesses(step));
 
   return plan.steps.emplace_back(PlannedStep{index,
                                              lane.level,
                                              {chosen, lane.tail},
                                              static_cast<std::uint32_t>(first_wait),
                                              static_cast<std::uint16_t>(plan.waits.size() - first_wait)});
+}
+
+bool Planner::repeats_previous(const Batch& batch) {
+  if (batch.size() != 1) {
+    catch_up();
+    repeated_.clear();
+    return false;
+  }
+  const auto accesses = batch.accesses(batch[0]);
+  const auto is_same = [](const Declared& a, const Declared& b) {
+    return same_bytes(a.region, b.region) && is_write(a) == is_write(b);
+  };
+  const auto writes = [](const Declared& access) { return is_write(access) && !is_empty(access.region); };
+  if (std::ranges::equal(accesses, repeated_, is_same) && std::ranges::any_of(accesses, writes)) return true;
+  catch_up();
+  repeated_.assign(accesses.begin(), accesses.end());
+  return false;
+}
+
+void Planner::catch_up() {
+  if (std::exchange(history_lags_, false)) note_uses(repeated_);
+}
+
+/// They are the previous step's.
+void Planner::note_uses(std::span<const Declared> accesses) {
+  for (const Declared& access : accesses)
+    history_.add(access.region, {previous_->position, previous_->step, previous_->lane, is_write(access)});
 }
 
 /// `needs_` holds the latest unfinished step of each lane that the step in hand must follow.
@@ -207,6 +239,7 @@ bool Planner::needs_cover(Place place, const Use* except) const {
 }
 
 std::vector<Place> Planner::conflicts(const Declared& access) {
+  catch_up();
   needs_.clear();
   if (barrier_) need(*barrier_);
   need_conflicts_of(access);
@@ -216,6 +249,7 @@ std::vector<Place> Planner::conflicts(const Declared& access) {
 }
 
 std::vector<std::uint64_t> Planner::host_steps_before(const Batch& batch, std::span<const std::uint32_t> steps) {
+  catch_up();
   needs_.clear();
   if (barrier_) need(*barrier_);
   for (const std::uint32_t index : steps) {

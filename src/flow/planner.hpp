@@ -103,6 +103,9 @@ class Planner {
 
   void begin(const Batch& batch, Plan& plan);
   PlannedStep& place(const Batch& batch, std::uint32_t index, Plan& plan);
+  bool repeats_previous(const Batch& batch);
+  void catch_up();
+  void note_uses(std::span<const Declared> accesses);
   void need(const Use& use);
   void need_conflicts_of(const Declared& access);
   std::uint16_t choose_lane(LaneKind kind, std::uint32_t level);
@@ -124,6 +127,10 @@ class Planner {
   std::size_t history_after_sweep_ = 0;
   std::optional<Use> barrier_;
   std::optional<Use> previous_;
+  /// The previous step's accesses, if it was a whole batch. While batches repeat it, as a replayed
+  /// graph does, each just follows the last, and the history lags behind.
+  std::vector<Declared> repeated_;
+  bool history_lags_ = false;
   std::uint64_t steps_planned_ = 0;
   std::uint64_t batches_planned_ = 0;
   /// By index in a batch: up to which batch a step there is expected to be awaited by a later one.

@@ -8,6 +8,10 @@ if(TARGET inference)
   set_tests_properties(Examples.Inference PROPERTIES SKIP_REGULAR_EXPRESSION "no driver|no GPU")
 endif()
 
+include(spectrogram.cmake)
+include(heat.cmake)
+include(server.cmake)
+
 if(NOT TARGET tile_filter)
   return()
 endif()

@@ -175,6 +175,25 @@ TEST_F(Cuda, OnStreamStepsAreOrderedOnTheCallersThreadOrBraids) {
   EXPECT_EQ(flow.read(x, 999), 9 * source[999]);
 }
 
+TEST_F(Cuda, AFlowsStreamsHaveItsPriority) {
+  for (const int priority : {-1, 0, -1000, -1}) {
+    int seen = 1;
+    Flow flow{device(), {.priority = priority}};
+    flow.on_stream([&](cudaStream_t stream) { cudaStreamGetPriority(stream, &seen); });
+    flow.wait();
+    EXPECT_EQ(seen, (Stream{device(), {.priority = priority}}.priority()));
+  }
+}
+
+TEST_F(Cuda, OnStreamStepThatCallsItsOwnFlowOrTicketFails) {
+  Flow flow{device()};
+  const Ticket earlier = flow.submit();
+  flow.on_stream([&](cudaStream_t) { flow.wait(); });
+  EXPECT_TRUE(throws<CallableError>([&] { flow.wait(); }, {"its own steps"}));
+  flow.on_stream([&](cudaStream_t) { earlier.wait(); });
+  EXPECT_TRUE(throws<CallableError>([&] { flow.wait(); }, {"ticket of its own flow"}));
+}
+
 TEST_F(Cuda, OnStreamStepThatFailsIsNamedAndSkipsItsDependants) {
   Buffer<Word> x{device(), 1};
   Flow flow{device()};

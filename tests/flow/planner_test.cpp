@@ -117,9 +117,32 @@ TEST(Planner, OrdersEveryConflictOfRandomProgramsWithNoRedundantWait) {
     }
     ASSERT_EQ(program.redundant_waits(), 0) << "seed " << seed;
     LaneBounds used{};
-    for (std::size_t lane = 0; lane < program.planner().lane_count(); ++lane)
-      ++used.at(static_cast<std::size_t>(program.planner().kind(lane)));
+    for (std::size_t lane = 0; lane < program.planner().lane_count(); ++lane) {
+      const std::size_t stream = program.planner().stream_of(lane);
+      ASSERT_EQ(program.planner().kind(stream), program.planner().kind(lane));
+      if (stream == lane) ++used.at(static_cast<std::size_t>(program.planner().kind(lane)));
+    }
     ASSERT_TRUE(std::ranges::equal(used, bounds, std::less_equal{})) << "seed " << seed;
+  }
+}
+
+TEST(Planner, OrdersEveryConflictAroundBatchesThatRepeatOneStep) {
+  for (unsigned seed = 0; seed < 50; ++seed) {
+    std::mt19937_64 random{seed};
+    Program program;
+    std::size_t steps = 0;
+    while (steps < 100) {
+      const std::vector<Declared> accesses = random_accesses(random);
+      for (std::size_t repeats = 1 + (random() % 4); repeats > 0; --repeats, ++steps) {
+        program.add(accesses, static_cast<LaneKind>(random() % 3));
+        if (random() % 8 != 0) program.submit();
+      }
+    }
+    program.submit();
+    for (std::size_t later = 0; later < steps; ++later) {
+      for (std::size_t earlier = 0; earlier < later; ++earlier)
+        ASSERT_TRUE(!program.conflict(earlier, later) || program.ordered(earlier, later)) << "seed " << seed;
+    }
   }
 }
 

@@ -79,9 +79,6 @@ TEST_P(Files, UnusableOneIsRefusedByName) {
   EXPECT_TRUE(throws<FileError>([&] { filter(input, folder / "no/such"); }, {"cannot write", "No such"}));
   fs::resize_file(input, 4003);
   EXPECT_TRUE(throws<FileError>([&] { filter(input, output); }, {"ends inside an element", "4003"}));
-  fs::remove(input);
-  ASSERT_EQ(mkfifo(input.c_str(), 0600), 0);
-  EXPECT_TRUE(throws<FileError>([&] { filter(input, output); }, {"not a regular file"}));
   expect_nothing_changed();
 }
 
