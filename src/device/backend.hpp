@@ -85,6 +85,9 @@ class Backend {
 
   /// Both regions have one shape. With ordinary memory on a side, it may block.
   virtual void copy(NativeStream stream, const Region& from, const Region& to) = 0;
+  /// The same for memory that the device can address. A kernel keeps its stream's priority, and never
+  /// queues for a copy engine behind other streams' copies.
+  virtual void copy_by_kernel(NativeStream stream, const Region& from, const Region& to) { copy(stream, from, to); }
   virtual void fill(NativeStream stream, const Region& to, const void* pattern, std::size_t pattern_bytes) = 0;
   /// The caller keeps `function` until it has run.
   virtual void call(NativeStream stream, HostFunction& function) = 0;

@@ -31,7 +31,7 @@ struct NodeSpec {
   NativeGraph child = nullptr;
   /// For a patch: the node is known to have this cluster size, cooperativeness and early start.
   bool same_attributes = false;
-  /// For a copy: a kernel may do it, so that it can be patched whatever its shape.
+  /// For a copy: as `Backend::copy_by_kernel`. It can then be patched whatever its shape.
   bool by_kernel = false;
 };
 

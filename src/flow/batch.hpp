@@ -49,6 +49,8 @@ struct Step {
   bool barrier = false;
   /// It may raise the flow's alarm.
   bool checks_keys = false;
+  /// A copy that is to use no copy engine.
+  bool by_kernel = false;
   Origin origin = {};
   Launch launch = {};
   Invoke invoke = nullptr;

@@ -18,6 +18,7 @@ void perform_in_stream(Backend& backend, NativeStream stream, const Batch& batch
     case StepKind::on_stream:
       return backend.library_call(stream, {CallKind::on_stream, step.invoke, arguments});
     case StepKind::copy:
+      if (step.by_kernel) return backend.copy_by_kernel(stream, accesses[0].region, accesses[1].region);
       return backend.copy(stream, accesses[0].region, accesses[1].region);
     case StepKind::fill:
       return backend.fill(stream, accesses[0].region, arguments.values[0], arguments.types[0].size);

@@ -160,6 +160,10 @@ void Recorder::copy(const CopyRequest& request, const std::source_location& wher
 void Recorder::copy_in_stream(const Region& from, const Region& to, LaneKind lane, Stage stage, const Origin& origin) {
   Step step = make_step(StepKind::copy, lane, origin);
   step.stage = stage;
+  if (lane != LaneKind::compute && size_bytes(from) <= executor_->settings().most_bytes_by_kernel) {
+    step.by_kernel = true;
+    step.lane = LaneKind::compute;
+  }
   batch().add(step, copy_accesses(from, to));
 }
 

@@ -21,6 +21,11 @@ constexpr unsigned most_host_lanes = 32;
 /// Enough staged copies under way to keep every staging thread fed.
 constexpr std::size_t staged_lanes = 8;
 
+/// Between kernels of one stream, a short copy by a kernel saves the hand-over to a copy engine and back.
+constexpr std::size_t most_bytes_by_kernel_in_line = std::size_t{128} << 10U;
+/// Copy engines ignore priorities, and their queues stall at any stream's copy that waits for a kernel.
+constexpr std::size_t most_bytes_by_kernel_with_priority = std::size_t{1} << 20U;
+
 std::size_t in_range(const char* option, int value, int least, int most) {
   if (value < least || value > most) {
     throw UsageError{std::string{"FlowOptions::"} + option + " is " + std::to_string(value) + ", but must be " +
@@ -68,6 +73,8 @@ FlowSettings resolve_settings(const FlowOptions& options, const char* braid_mode
                         options.follow_default_stream,
                         options.priority,
                         in_range("max_in_flight", options.max_in_flight, 1, most_batches_in_flight)};
+  if (options.copy_streams == 0) settings.most_bytes_by_kernel = most_bytes_by_kernel_in_line;
+  if (options.priority < 0) settings.most_bytes_by_kernel = most_bytes_by_kernel_with_priority;
   if (options.mode == Mode::automatic && braid_mode != nullptr) apply_environment(settings, braid_mode);
   settings.graphs_for_batches = settings.graphs_for_loops =
       settings.mode == Mode::automatic || settings.mode == Mode::graphs;

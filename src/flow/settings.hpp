@@ -18,6 +18,8 @@ struct FlowSettings {
   bool follow_default_stream = true;
   int priority = 0;
   std::size_t max_in_flight = 1;
+  /// Copies to and from pinned memory up to this size are kernels.
+  std::size_t most_bytes_by_kernel = 0;
   bool graphs_for_batches = false;
   bool graphs_for_loops = false;
   /// Times every step, if set; it outlives the flow.

@@ -323,7 +323,7 @@ TEST(Partition, LongCopyAndItsNeighbourStayOutsideAndEdgesAreMinimal) {
   for (const AccessMode mode : {AccessMode::write, AccessMode::read, AccessMode::write})
     batch.add({}, std::vector{part(2, mode)});
 
-  const std::vector<Part> parts = partition(batch, better_outside_graphs(batch), 3);
+  const std::vector<Part> parts = partition(batch, better_outside_graphs(batch), {}, 3);
   ASSERT_EQ(parts.size(), 3);
   EXPECT_FALSE(parts[0].is_graph || parts[1].is_graph);
   EXPECT_EQ(parts[2].steps, (std::vector<std::uint32_t>{2, 3, 4}));

@@ -32,12 +32,12 @@ cudaMemcpy3DParms copy_parameters(const Region& from, const Region& to) {
   return copy;
 }
 
-bool is_on_current_gpu(const Region& region) {
+bool kernels_can_address(const Region& region) {
   int current = 0;
   cudaPointerAttributes memory{};
   BRAID_CUDA(cudaGetDevice, &current);
   BRAID_CUDA(cudaPointerGetAttributes, &memory, region.data);
-  return memory.type == cudaMemoryTypeManaged || (memory.type == cudaMemoryTypeDevice && memory.device == current);
+  return memory.devicePointer == region.data && (memory.type != cudaMemoryTypeDevice || memory.device == current);
 }
 
 CopyLaunch plan_copy(const Region& from, const Region& to) {

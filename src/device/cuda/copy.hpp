@@ -22,7 +22,7 @@ struct CopyLaunch {
   CopyArguments arguments;
 };
 
-bool is_on_current_gpu(const Region& region);
+bool kernels_can_address(const Region& region);
 CopyLaunch plan_copy(const Region& from, const Region& to);
 
 }  // namespace braid::detail

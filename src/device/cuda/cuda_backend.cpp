@@ -152,6 +152,16 @@ class CudaBackend final : public Backend {
     copy_on_gpu(stream, from, to);
   }
 
+  void copy_by_kernel(NativeStream stream, const Region& from, const Region& to) override {
+    const CurrentDevice current{index_};
+    if (!kernels_can_address(from) || !kernels_can_address(to)) return copy_on_gpu(stream, from, to);
+    const CopyLaunch copy = plan_copy(from, to);
+    ArgumentList list{copy.arguments};
+    Launch launch{{copy.function}, copy.shape, 0, list.view()};
+    launch.kernel = kernels_.prepare(launch);
+    kernels_.launch(stream, launch);
+  }
+
   void fill(NativeStream stream, const Region& to, const void* pattern, std::size_t pattern_bytes) override {
     const CurrentDevice current{index_};
     fill_on_gpu(stream, to, pattern, pattern_bytes);

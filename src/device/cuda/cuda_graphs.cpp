@@ -32,9 +32,10 @@ cudaError_t with_parameters(const NodeSpec& spec, const Calls& calls) {
     case NodeKind::kernel:
       return calls.kernel(kernel_parameters(spec.launch.kernel.on_gpu, spec.launch.shape, arguments.values));
     case NodeKind::copy: {
-      if (is_one_row(spec.to)) return calls.linear_copy(spec.from, spec.to);
-      if (!spec.by_kernel || !is_on_current_gpu(spec.from) || !is_on_current_gpu(spec.to))
-        return calls.copy(copy_parameters(spec.from, spec.to));
+      if (!spec.by_kernel || !kernels_can_address(spec.from) || !kernels_can_address(spec.to)) {
+        return is_one_row(spec.to) ? calls.linear_copy(spec.from, spec.to)
+                                   : calls.copy(copy_parameters(spec.from, spec.to));
+      }
       CopyLaunch copy = plan_copy(spec.from, spec.to);
       void* argument = &copy.arguments;
       return calls.kernel(kernel_parameters(copy.function, copy.shape, &argument));

@@ -6,6 +6,7 @@
 #include "device/blame.hpp"
 #include "device/capture_turn.hpp"
 #include "device/names.hpp"
+#include "device/region.hpp"
 #include "device/toolkit.hpp"
 
 namespace braid::detail {
@@ -164,7 +165,7 @@ NodeSpec GraphPiece::spec_of(const Node& node, const Batch& batch, const Step& s
       return {.kind = NodeKind::copy,
               .from = accesses[0].region,
               .to = accesses[1].region,
-              .by_kernel = step.stage == Stage::compute};
+              .by_kernel = step.by_kernel || (step.stage == Stage::compute && !is_one_row(accesses[0].region))};
     case StepKind::fill:
       return {.kind = NodeKind::fill, .launch = step.launch, .to = accesses[0].region};
     default:

@@ -18,9 +18,9 @@ std::uint64_t kind_word(const Batch& batch, const Step& step) {
   const bool is_copy = step.kind == StepKind::copy || step.kind == StepKind::staged_copy;
   const bool byte_fill = step.kind == StepKind::fill && step.launch.arguments.types[0].size == 1;
   std::uint64_t word = step.access_count;
-  for (const bool flag :
-       {step.barrier, shape.cooperative, shape.early_start, shape.cluster != Dim{}, step.capturing.allowed, byte_fill,
-        is_copy && is_long_copy(batch, step), is_copy && !is_one_row(batch.accesses(step)[0].region)}) {
+  for (const bool flag : {step.barrier, step.by_kernel, shape.cooperative, shape.early_start, shape.cluster != Dim{},
+                          step.capturing.allowed, byte_fill, is_copy && is_long_copy(batch, step),
+                          is_copy && !is_one_row(batch.accesses(step)[0].region)}) {
     word = (word << 1U) | (flag ? 1U : 0U);
   }
   return (word << 16U) | (std::uint64_t{static_cast<std::uint8_t>(step.kind)} << 8U) |
