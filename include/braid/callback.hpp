@@ -16,6 +16,8 @@ class Callback {
   Callback(F callable) : target_(new Holder<F>(std::move(callable))) {}
 
   explicit operator bool() const noexcept { return static_cast<bool>(target_); }
+  /// Whether one is a copy of the other.
+  bool operator==(const Callback& other) const noexcept { return target_.get() == other.target_.get(); }
   void operator()(Args... args) const { target_->call(args...); }
 
  private:

@@ -118,7 +118,7 @@ class Recording {
 /// A step that cannot work throws `UsageError` at once and is not recorded. When one fails later,
 /// its dependants are skipped and the next wait throws, after which the flow is usable again.
 ///
-/// A flow serves one thread at a time. A call from one of its own steps throws `UsageError`.
+/// A flow serves one thread at a time. A call from one of its own steps or its tickets' callbacks throws `UsageError`.
 class Flow {
  public:
   explicit Flow(Device device, const FlowOptions& options = {});

@@ -64,8 +64,8 @@ struct PipelineOptions {
   /// Checked between chunks and while a pipe keeps the run waiting. It must outlive the run, which
   /// then throws `Cancelled`.
   const Cancellation* cancellation = nullptr;
-  /// Once this is requested, sources of unknown length count as ended: the run finishes what it has
-  /// read, and returns as usual.
+  /// Once this is requested, sources of unknown length count as ended: the run finishes what all
+  /// have given, and returns as usual.
   const Cancellation* end_of_input = nullptr;
   /// Times the stages of a single chunk under 4 MiB, and of a run with sources or sinks, too. There
   /// timing is a large part of the cost.

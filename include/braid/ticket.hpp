@@ -32,8 +32,8 @@ class Ticket {
   /// Calls `callback(failure)` once the steps have ended; `failure` is null, or what `wait` would throw.
   ///
   /// A flow's callbacks run one at a time on one of braid's threads, in the order of their tickets, and
-  /// delay no step. They may call CUDA and braid, but not this flow's `wait()`, which waits for them,
-  /// as does its destructor. If one throws, that `wait()` throws `CallableError`. With a default
+  /// delay no step. They may call CUDA, tickets and other flows, but not this flow, whose `wait()` and
+  /// destructor wait for them. If one throws, that `wait()` throws `CallableError`. With a default
   /// ticket, or once the flow is destroyed, the callback is called here and now.
   void on_done(const Callback<std::exception_ptr>& callback) const;
 

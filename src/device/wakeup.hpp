@@ -25,6 +25,7 @@ class SpinningMutex {
   void lock() {
     if (!mutex_.try_lock()) lock_slowly();
   }
+  bool try_lock() noexcept { return mutex_.try_lock(); }
   void unlock() noexcept { mutex_.unlock(); }
 
  private:

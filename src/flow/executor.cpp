@@ -55,14 +55,17 @@ Ref<Receipt> Executor::submit(SubmissionPtr& open) {
 
 Ref<Receipt> Executor::try_submit(SubmissionPtr& open) {
   Lock lock{mutex_};
-  const auto is_full = [&] { return !open->batch.empty() && batches_in_flight_ >= settings_.max_in_flight; };
-  if (is_full()) release_held({});
-  for (std::uint64_t polled = 0; is_full();) {
-    if (std::exchange(polled, in_flight_.front()->number) == in_flight_.front()->number) return {};
-    poll_for(lock, *in_flight_.front());
+  const auto obstacle = [&] {
+    if (open->batch.empty() || batches_in_flight_ < settings_.max_in_flight) return too_far_behind();
+    release_held({});
+    return in_flight_.front().get();
+  };
+  for (std::uint64_t polled = 0; Submission* oldest = obstacle();) {
+    if (std::exchange(polled, oldest->number) == oldest->number) return {};
+    poll_for(lock, *oldest);
   }
   Ref<Receipt> receipt = accept(open, {});
-  keep_pace(lock);
+  keep_pace(lock, false);
   return receipt;
 }
 
@@ -125,7 +128,7 @@ void Executor::dispatch(SubmissionPtr submission, const Sequel& sequel) {
   // one; neither wait should cover this batch too.
   if (!in_flight_.empty() && ((in_flight_.back()->receipt && !in_flight_.back()->receipt->unique()) ||
                               settings_.max_in_flight <= largest_tight_cap)) {
-    want(in_flight_.back()->frontier);
+    want_end(*in_flight_.back());
   }
 
   Submission& taken = *in_flight_.emplace_back(std::move(submission));
@@ -178,6 +181,10 @@ void Executor::want(std::span<const Place> places) {
   });
 }
 
+void Executor::want_end(Submission& submission) {
+  if (!std::exchange(submission.frontier_wanted, true)) want(submission.frontier);
+}
+
 /// Whether the host has done its part for each: ended the step, or put it in its stream.
 bool Executor::reached(std::span<const Place> places) const {
   return std::ranges::all_of(places, [this](const Place& place) {
@@ -201,10 +208,14 @@ std::vector<Ref<Snapshot>> Executor::events_at(std::span<const Place> places) {
 bool Executor::may_start(const Task& task) const {
   const std::uint16_t lane = task.planned->place.lane;
   if (lanes_[lane]->running || !reached(task.waits())) return false;
+  if (planner_.kind(lane) != LaneKind::host) return true;
+  // Those that still wait for the device have their own allowance, so that they keep no other step from a thread.
+  const bool waits =
+      !std::ranges::all_of(task.waits(), [this](const Place& place) { return planner_.is_complete(place); });
+  const auto alike = std::ranges::count(on_host_, waits, &OnHost::waits);
   // Every thread might be taken by a step that waits for an earlier batch's ticket.
-  return planner_.kind(lane) != LaneKind::host ||
-         running_on_host_.size() < settings_.lanes[static_cast<std::size_t>(LaneKind::host)] ||
-         task.submission->number < std::ranges::min(running_on_host_);
+  return static_cast<std::size_t>(alike) < settings_.lanes[static_cast<std::size_t>(LaneKind::host)] ||
+         std::ranges::all_of(on_host_, [&](const OnHost& each) { return task.submission->number < each.batch; });
 }
 
 void Executor::start(const Task& task) {
@@ -253,6 +264,7 @@ void Executor::start_on_host(const Task& task) {
   const bool skipped = failures_.skips(task.number(), task.submission->batch);
   Lane& lane = *lanes_[task.planned->place.lane];
   const Ref<Executor> self{this};
+  const bool waits = !after.empty();
   unless_stopped([&] {
     if (step.kind == StepKind::staged_copy && !skipped) {
       const ProfilerRange range{step.origin.name};
@@ -275,7 +287,7 @@ void Executor::start_on_host(const Task& task) {
       });
     }
     lane.running = true;
-    if (step.lane == LaneKind::host) running_on_host_.push_back(task.submission->number);
+    if (step.lane == LaneKind::host) on_host_.push_back({task.planned->place.lane, task.submission->number, waits});
   });
   if (!lane.running) planner_.note_complete(task.planned->place);
 }
@@ -292,8 +304,7 @@ void Executor::finish_on_host(const Task& task, std::exception_ptr error, StageC
   }
   heed_alarm();
   lanes_[task.planned->place.lane]->running = false;
-  if (task.step().lane == LaneKind::host)
-    running_on_host_.erase(std::ranges::find(running_on_host_, task.submission->number));
+  std::erase_if(on_host_, [&](const OnHost& each) { return each.lane == task.planned->place.lane; });
   planner_.note_complete(task.planned->place);
   start_unblocked();
   changed_.notify_all();

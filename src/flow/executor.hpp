@@ -40,6 +40,8 @@ class Receipt final : public Counted {
   /// The submission's; the largest there is while it is held.
   std::uint64_t number = 0;
   std::exception_ptr error;
+  /// Set last of all, when they have ended without an error; it may be read without the lock.
+  std::atomic<bool> succeeded = false;
 };
 
 /// A batch on its way: it stays whole until all its steps have ended, and is then reused.
@@ -59,12 +61,13 @@ struct Submission {
   std::uint64_t number = 0;
   /// The ends of the lanes that were busy once it was planned.
   std::vector<Place> frontier;
+  bool frontier_wanted = false;
   Ref<Receipt> receipt;
 
   void clear() noexcept {
     batch.clear();
     outline.clear();
-    repeats = is_own = false;
+    repeats = is_own = frontier_wanted = false;
     batches = 0;
   }
 };
@@ -142,6 +145,14 @@ class Executor final : public Counted {
     std::deque<Task> blocked;
   };
 
+  /// A host step that has a thread.
+  struct OnHost {
+    std::uint16_t lane;
+    std::uint64_t batch;
+    /// Whether it began by waiting for the device.
+    bool waits;
+  };
+
   struct Notice {
     Ref<Receipt> receipt;
     Callback<std::exception_ptr> callback;
@@ -161,6 +172,7 @@ class Executor final : public Counted {
   void dispatch(SubmissionPtr submission, const Sequel& sequel);
   void add_lanes();
   void want(std::span<const Place> places);
+  void want_end(Submission& submission);
   [[nodiscard]] bool reached(std::span<const Place> places) const;
   std::vector<Ref<Snapshot>> events_at(std::span<const Place> places);
   [[nodiscard]] bool may_start(const Task& task) const;
@@ -193,15 +205,19 @@ class Executor final : public Counted {
   void settle(Lock& lock, const std::vector<Place>& places);
   void throw_any_failure(Lock& lock);
   void poll();
-  void poll_for(Lock& lock, const Submission& submission);
+  void poll_for(Lock& lock, Submission& submission);
   void make_room(Lock& lock);
-  void keep_pace(Lock& lock);
+  void keep_pace(Lock& lock, bool may_wait = true);
+  [[nodiscard]] Submission* too_far_behind() const;
   [[nodiscard]] bool newly_holds_orphan() const;
   void retire();
   SubmissionPtr spare_submission();
 
   // executor_tickets.cpp: what tickets ask for.
-  Lock lock_for(Receipt& receipt);
+  Lock lock_for(Receipt& receipt, bool patient = true);
+  void refuse_endless_wait(const Receipt& receipt) const;
+  bool has_succeeded(const Receipt& receipt);
+  void finish_waiting(Lock& lock, const Receipt& receipt);
   std::exception_ptr outcome_of(const Receipt& receipt);
   [[nodiscard]] bool is_watched(std::uint64_t number) const;
   void watch();
@@ -216,8 +232,7 @@ class Executor final : public Counted {
   Planner planner_;
   std::vector<std::unique_ptr<Lane>> lanes_;
   std::size_t blocked_tasks_ = 0;
-  /// The batch of each host step that has a thread.
-  std::vector<std::uint64_t> running_on_host_;
+  std::vector<OnHost> on_host_;
   std::deque<SubmissionPtr> in_flight_;
   std::size_t batches_in_flight_ = 0;
   std::vector<SubmissionPtr> spares_;

@@ -20,7 +20,8 @@ GraphStats Executor::stats() {
 void Executor::choose_graphs(Submission& submission) {
   if (submission.batch.empty() || submission.is_own) return;
   if (!graphs_ && settings_.graphs_for_loops && (settings_.graphs_for_batches || submission.batch.loop_count() != 0)) {
-    graphs_ = std::make_unique<GraphCache>(*device_, settings_.mode == Mode::graphs);
+    graphs_ = std::make_unique<GraphCache>(*device_, settings_.mode == Mode::graphs,
+                                           settings_.lanes[static_cast<std::size_t>(LaneKind::upload)] != 0);
   }
   if (!graphs_) {
     ++batches_without_graphs_;

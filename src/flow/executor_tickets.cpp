@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdio>
+#include <string>
 #include <utility>
 
 #include "device/blame.hpp"
@@ -8,64 +9,86 @@
 namespace braid::detail {
 namespace {
 
-void refuse_endless_wait(const Executor* executor, const Receipt& receipt) {
-  const OwnCode* own = OwnCode::running_for(executor);
-  if (own != nullptr && own->kind() == OwnCode::Kind::host_step && receipt.number >= own->batch())
-    throw UsageError{"a host step waited on a ticket that stands for the step itself; wait on an earlier batch's"};
-}
+/// Longer than an ordinary batch takes to issue.
+constexpr std::chrono::milliseconds longest_wait_for_lock{1};
 
 }  // namespace
 
-/// Also starts the receipt's steps, if they were held.
-Lock Executor::lock_for(Receipt& receipt) {
+void Executor::refuse_endless_wait(const Receipt& receipt) const {
+  const OwnCode* own = OwnCode::running_for(this);
+  if (own == nullptr || own->kind() != OwnCode::Kind::host_step || receipt.number < own->batch()) return;
+  throw UsageError{std::string{"a host step waited on a ticket that stands for the step itself; "} +
+                   (settings_.mode == Mode::shuffled ? "in shuffled mode, that includes the batches held with its own"
+                                                     : "wait on an earlier batch's")};
+}
+
+/// Also starts the receipt's steps, if they were held. Unless `patient` it may give up, since the lock
+/// is held for as long as an `on_stream` step, or a step in serial mode, takes to issue.
+Lock Executor::lock_for(Receipt& receipt, bool patient) {
   if (const OwnCode* own = OwnCode::running_for(this); own != nullptr && own->kind() == OwnCode::Kind::stream_step)
     throw UsageError{"an on_stream step cannot use a ticket of its own flow; use a host step"};
-  Lock lock{mutex_};
-  if (receipt.submission != nullptr && receipt.submission == held_.get()) release_held({});
+  Lock lock = patient ? Lock{mutex_} : Lock{mutex_, std::try_to_lock};
+  if (!lock) poll_until(std::chrono::steady_clock::now() + longest_wait_for_lock, [&] { return lock.try_lock(); });
+  if (lock && receipt.submission != nullptr && receipt.submission == held_.get()) release_held({});
   return lock;
 }
 
 /// For steps that have ended, as the caller is about to learn.
 std::exception_ptr Executor::outcome_of(const Receipt& receipt) {
-  ++waits_;
   if (receipt.error && receipt.error == failures_.up_to(submissions_)) failure_reported_ = true;
   return receipt.error;
 }
 
+bool Executor::has_succeeded(const Receipt& receipt) {
+  if (!receipt.succeeded.load(std::memory_order_acquire)) return false;
+  ++waits_;
+  return true;
+}
+
 void Executor::wait(Receipt& receipt) {
+  if (has_succeeded(receipt)) return;
   Lock lock = lock_for(receipt);
-  refuse_endless_wait(this, receipt);
+  finish_waiting(lock, receipt);
+}
+
+void Executor::finish_waiting(Lock& lock, const Receipt& receipt) {
+  refuse_endless_wait(receipt);
   if (receipt.submission != nullptr) await(lock, receipt.submission->frontier);
+  ++waits_;
   if (const std::exception_ptr error = outcome_of(receipt)) std::rethrow_exception(error);
 }
 
 bool Executor::wait_until(Receipt& receipt, std::chrono::steady_clock::time_point deadline) {
-  // Once there are events it asks only them, and leaves the lock to the thread that submits.
-  std::optional<std::vector<Ref<Snapshot>>> events;
-  const bool ended = poll_until(deadline, [&] {
-    if (!events) {
-      const Lock lock = lock_for(receipt);
-      refuse_endless_wait(this, receipt);
-      if (receipt.submission == nullptr) return true;
-      want(receipt.submission->frontier);
+  // While events are pending it asks only them, and leaves the lock to the thread that submits.
+  std::vector<Ref<Snapshot>> events;
+  const auto any_pending = [&] {
+    // A failure is left for `finish_waiting` to find.
+    return !failure_of([&] {
+      while (!events.empty() && device_->backend().query(events.back()->event())) events.pop_back();
+    }) && !events.empty();
+  };
+  return poll_until(deadline, [&] {
+    if (has_succeeded(receipt)) return true;
+    if (any_pending()) return false;
+    Lock lock = lock_for(receipt, false);
+    if (!lock) return false;
+    refuse_endless_wait(receipt);
+    if (receipt.submission != nullptr) {
+      want_end(*receipt.submission);
       if (!reached(receipt.submission->frontier)) return false;
       events = events_at(receipt.submission->frontier);
+      if (any_pending()) return false;
     }
-    // A failure is left for `wait` to find.
-    return failure_of([&] {
-             while (!events->empty() && device_->backend().query(events->back()->event())) events->pop_back();
-           }) ||
-           events->empty();
+    finish_waiting(lock, receipt);
+    return true;
   });
-  if (ended) wait(receipt);
-  return ended;
 }
 
 bool Executor::done(Receipt& receipt) {
-  Lock lock = lock_for(receipt);
-  const bool was_stopped = failures_.stopped();
+  if (has_succeeded(receipt)) return true;
+  Lock lock = lock_for(receipt, false);
+  if (!lock) return false;
   if (receipt.submission != nullptr) poll_for(lock, *receipt.submission);
-  if (receipt.submission != nullptr && failures_.stopped() && !was_stopped) poll_for(lock, *receipt.submission);
   if (receipt.submission != nullptr) return false;
   ++waits_;
   return true;
@@ -75,7 +98,7 @@ std::optional<std::vector<Ref<Snapshot>>> Executor::events_for(Receipt& receipt)
   const Lock lock = lock_for(receipt);
   std::vector<Ref<Snapshot>> events;
   if (receipt.submission != nullptr) {
-    want(receipt.submission->frontier);
+    want_end(*receipt.submission);
     if (!reached(receipt.submission->frontier) || may_raise_alarm(receipt.submission->number)) return std::nullopt;
     events = events_at(receipt.submission->frontier);
     if (failures_.any()) return std::nullopt;
@@ -90,7 +113,7 @@ void Executor::on_done(const Ref<Receipt>& receipt, const Callback<std::exceptio
     lock.unlock();
     return callback(receipt->error);
   }
-  if (receipt->submission != nullptr) want(receipt->submission->frontier);
+  if (receipt->submission != nullptr) want_end(*receipt->submission);
   if (!watcher_on_its_way_ && !in_callback_ && !is_watched(receipt->number)) {
     device_->helpers().run([self = Ref<Executor>{this}] { self->watch(); });
     watcher_on_its_way_ = true;

@@ -28,18 +28,14 @@ bool has_too_many_orphans(DeviceState& device) {
 }  // namespace
 
 void Executor::wait(SubmissionPtr& open) {
-  if (OwnCode::running_for(this) != nullptr)
-    throw UsageError{
-        "a ticket's callback cannot wait for its own flow, which waits for the callback; wait on a ticket"};
   Lock lock{mutex_};
   flush(lock, open, {.more_follow = false});
   settle(lock, frontier());
   // A caller who waits after every batch then grows only one batch's storage.
   if (!spares_.empty() && spares_.back()->batch.capacity() > open->batch.capacity()) std::swap(open, spares_.back());
   await_callbacks(lock);
-  const std::exception_ptr callback_error = std::exchange(callback_error_, nullptr);
   throw_any_failure(lock);
-  if (callback_error) std::rethrow_exception(callback_error);
+  if (callback_error_) std::rethrow_exception(std::exchange(callback_error_, nullptr));
 }
 
 void Executor::wait_for(SubmissionPtr& open, const Declared& access) {
@@ -142,10 +138,14 @@ void Executor::poll() {
 }
 
 /// Retires the submission if it has ended.
-void Executor::poll_for(Lock& lock, const Submission& submission) {
-  want(submission.frontier);
-  if (!failures_.stopped()) return poll();
-  if (reached(submission.frontier)) await(lock, submission.frontier);
+void Executor::poll_for(Lock& lock, Submission& submission) {
+  const std::uint64_t number = submission.number;
+  want_end(submission);
+  poll();
+  // Polling retires nothing once it has found the device to have failed.
+  if (failures_.stopped() && !in_flight_.empty() && in_flight_.front()->number <= number &&
+      reached(submission.frontier))
+    await(lock, submission.frontier);
 }
 
 void Executor::make_room(Lock& lock) {
@@ -155,7 +155,7 @@ void Executor::make_room(Lock& lock) {
   }
 }
 
-void Executor::keep_pace(Lock& lock) {
+void Executor::keep_pace(Lock& lock, bool may_wait) {
   if (held_ && has_too_many_orphans(*device_) && held_->batch.holds_orphan()) release_held({});
   work_since_poll_ += work_of_a_batch;
   if (work_since_poll_ < work_between_polls && (device_->orphans().count == 0 || !newly_holds_orphan())) return;
@@ -163,13 +163,16 @@ void Executor::keep_pace(Lock& lock) {
   poll();
   want(frontier());
 
-  while (in_flight_.size() > most_submissions_in_flight) await(lock, in_flight_.front()->frontier);
-  while (has_too_many_orphans(*device_)) {
-    const auto holder =
-        std::ranges::find_if(in_flight_, [](const SubmissionPtr& each) { return each->batch.holds_orphan(); });
-    if (holder == in_flight_.end()) break;
-    await(lock, (*holder)->frontier);
-  }
+  while (const Submission* obstacle = may_wait ? too_far_behind() : nullptr) await(lock, obstacle->frontier);
+}
+
+/// The batch that must end before the caller goes on, so that memory stays bounded.
+Submission* Executor::too_far_behind() const {
+  if (in_flight_.size() > most_submissions_in_flight) return in_flight_.front().get();
+  if (!has_too_many_orphans(*device_)) return nullptr;
+  const auto holder =
+      std::ranges::find_if(in_flight_, [](const SubmissionPtr& each) { return each->batch.holds_orphan(); });
+  return holder == in_flight_.end() ? nullptr : holder->get();
 }
 
 /// A scratch buffer in a loop is destroyed just before its batch is submitted, or just after.
@@ -192,6 +195,7 @@ void Executor::retire() {
     if (ended.receipt && !ended.receipt->unique()) {
       ended.receipt->submission = nullptr;
       ended.receipt->error = failures_.up_to(ended.number);
+      ended.receipt->succeeded.store(!ended.receipt->error, std::memory_order_release);
       ended.receipt = {};
     }
     batches_in_flight_ -= ended.batches;

@@ -22,12 +22,13 @@ void refuse_capture(DeviceState& device, NativeStream stream) {
 
 }  // namespace
 
-void FlowState::refuse_own_step() const {
-  if (const OwnCode* own = OwnCode::running_for(executor_.get()); own != nullptr && own->is_step()) {
-    throw UsageError{
-        "a flow was called from one of its own steps, where a wait would never end; declare what the step needs, or "
-        "use another flow"};
-  }
+void FlowState::refuse_own_code() const {
+  const OwnCode* own = OwnCode::running_for(executor_.get());
+  if (own == nullptr) return;
+  throw UsageError{own->is_step() ? "a flow was called from one of its own steps, where a wait would never end; "
+                                    "declare what the step needs, or use another flow"
+                                  : "a flow was called from one of its tickets' callbacks, which it waits for; use "
+                                    "another flow, or leave the work to the flow's thread"};
 }
 
 FlowState::~FlowState() {
@@ -98,7 +99,7 @@ Ticket Flow::replay(const Recording& recording) {
 }
 
 GraphStats Flow::stats() const {
-  state_->refuse_own_step();
+  state_->refuse_own_code();
   return state_->executor().stats();
 }
 
@@ -155,8 +156,9 @@ std::optional<Ticket> Flow::try_submit() {
 }
 
 void Flow::wait() {
+  Executor::SubmissionPtr& open = state_->recorder().open();
   state_->scratch().clear();
-  state_->executor().wait(state_->recorder().open());
+  state_->executor().wait(open);
 }
 
 void Flow::wait_for(const Declared& access) { state_->executor().wait_for(state_->recorder().open(), access); }

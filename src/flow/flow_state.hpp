@@ -17,10 +17,10 @@ class FlowState final : public Counted {
   ~FlowState() override;
 
   Executor& executor() noexcept { return *executor_; }
-  /// Throws `UsageError` on a thread that is in one of the flow's steps, as `recorder` does.
-  void refuse_own_step() const;
+  /// Throws `UsageError` on a thread that is in one of the flow's steps or callbacks, as `recorder` does.
+  void refuse_own_code() const;
   Recorder& recorder() {
-    if (OwnCode::is_running()) refuse_own_step();
+    if (OwnCode::is_running()) refuse_own_code();
     return recorder_;
   }
   Scratch& scratch() noexcept { return *scratch_; }

@@ -64,11 +64,14 @@ void Planner::begin(const Batch& batch, Plan& plan) {
 PlannedStep& Planner::place(const Batch& batch, std::uint32_t index, Plan& plan) {
   const Step& step = batch[index];
   if (barrier_) need(*barrier_);
-  const bool repeats = repeats_previous(batch);
+  const std::span<const Declared> accesses = batch.accesses(step);
+  const bool repeats = batch.size() == 1 && cycle_.comes_next(accesses);
+  bool follows_previous = false;
   if (repeats) {
     need(*previous_);
   } else {
-    for (const Declared& access : batch.accesses(step)) need_conflicts_of(access);
+    catch_up();
+    for (const Declared& access : accesses) follows_previous |= need_conflicts_of(access);
   }
 
   std::uint32_t level = 0;
@@ -83,8 +86,13 @@ PlannedStep& Planner::place(const Batch& batch, std::uint32_t index, Plan& plan)
   lane.last_used = ++steps_planned_;
   previous_ = Use{++lane.tail, index, chosen, false};
   if (step.barrier) barrier_ = previous_;
-  history_lags_ = repeats;
-  if (!repeats) note_uses(batch.accesses(step));
+  if (repeats) {
+    cycle_.advance(*previous_);
+  } else {
+    note_uses(accesses, *previous_);
+    if (batch.size() != 1 || !follows_previous) cycle_.clear();
+    if (batch.size() == 1) cycle_.add(accesses);
+  }
 
   return plan.steps.emplace_back(PlannedStep{index,
                                              lane.level,
@@ -93,31 +101,13 @@ PlannedStep& Planner::place(const Batch& batch, std::uint32_t index, Plan& plan)
                                              static_cast<std::uint16_t>(plan.waits.size() - first_wait)});
 }
 
-bool Planner::repeats_previous(const Batch& batch) {
-  if (batch.size() != 1) {
-    catch_up();
-    repeated_.clear();
-    return false;
-  }
-  const auto accesses = batch.accesses(batch[0]);
-  const auto is_same = [](const Declared& a, const Declared& b) {
-    return same_bytes(a.region, b.region) && is_write(a) == is_write(b);
-  };
-  const auto writes = [](const Declared& access) { return is_write(access) && !is_empty(access.region); };
-  if (std::ranges::equal(accesses, repeated_, is_same) && std::ranges::any_of(accesses, writes)) return true;
-  catch_up();
-  repeated_.assign(accesses.begin(), accesses.end());
-  return false;
-}
-
 void Planner::catch_up() {
-  if (std::exchange(history_lags_, false)) note_uses(repeated_);
+  cycle_.take_uses([this](std::span<const Declared> accesses, const Use& use) { note_uses(accesses, use); });
 }
 
-/// They are the previous step's.
-void Planner::note_uses(std::span<const Declared> accesses) {
+void Planner::note_uses(std::span<const Declared> accesses, const Use& use) {
   for (const Declared& access : accesses)
-    history_.add(access.region, {previous_->position, previous_->step, previous_->lane, is_write(access)});
+    history_.add(access.region, {use.position, use.step, use.lane, is_write(access)});
 }
 
 /// `needs_` holds the latest unfinished step of each lane that the step in hand must follow.
@@ -131,9 +121,14 @@ void Planner::need(const Use& use) {
   needs_.push_back(use);
 }
 
-void Planner::need_conflicts_of(const Declared& access) {
-  history_.for_each_conflict(access.region, is_write(access),
-                             [this](const Use& use, std::size_t /*bytes*/) { need(use); });
+/// Returns whether the previous step is among them.
+bool Planner::need_conflicts_of(const Declared& access) {
+  bool has_previous = false;
+  history_.for_each_conflict(access.region, is_write(access), [&](const Use& use, std::size_t /*bytes*/) {
+    has_previous = has_previous || (previous_ && use.position == previous_->position && use.lane == previous_->lane);
+    need(use);
+  });
+  return has_previous;
 }
 
 /// The first choices add no order that the step does not have already.
@@ -156,8 +151,8 @@ std::uint16_t Planner::choose_lane(LaneKind kind, std::uint32_t level) {
     if (is_complete(tail(lane)) || needs_cover(tail(lane))) return static_cast<std::uint16_t>(lane);
     if (count++ == 0 || start_on(lane) < start_on(soonest)) soonest = lane;
   }
-  const bool is_spare = count >= bounds_.at(static_cast<std::size_t>(kind));
-  if (is_spare && (spare_lanes_ == most_spare_lanes || !is_held_up(soonest)))
+  const std::size_t bound = bounds_.at(static_cast<std::size_t>(kind));
+  if (count >= bound && (count == bound + most_spare_lanes || !is_held_up(soonest)))
     return static_cast<std::uint16_t>(soonest);
   return add_lane(kind, count);
 }
@@ -168,7 +163,6 @@ std::uint16_t Planner::add_lane(LaneKind kind, std::size_t rank) {
   const auto added = static_cast<std::uint16_t>(lanes_.size());
   lanes_.emplace_back().kind = kind;
   const std::size_t bound = bounds_.at(static_cast<std::size_t>(kind));
-  if (rank >= bound) ++spare_lanes_;
   std::size_t stream = 0;
   for (std::size_t to_pass = rank % bound; lanes_[stream].kind != kind || to_pass-- > 0;) ++stream;
   lanes_.back().stream = stream;

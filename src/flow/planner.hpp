@@ -9,6 +9,7 @@
 
 #include "flow/access_map.hpp"
 #include "flow/batch.hpp"
+#include "flow/cycle.hpp"
 
 namespace braid::detail {
 
@@ -44,7 +45,7 @@ struct Plan {
 /// copies count as `compute`.
 using LaneBounds = std::array<std::size_t, lane_kind_count>;
 
-/// Lanes past those bounds are made only so that a step need not queue behind an unrelated host step.
+/// For each kind. Lanes past those bounds are made only so that a step need not queue behind an unrelated host step.
 inline constexpr std::size_t most_spare_lanes = 256;
 
 /// Gives each step a lane and the fewest waits that order it after every conflicting step, in this
@@ -103,11 +104,10 @@ class Planner {
 
   void begin(const Batch& batch, Plan& plan);
   PlannedStep& place(const Batch& batch, std::uint32_t index, Plan& plan);
-  bool repeats_previous(const Batch& batch);
   void catch_up();
-  void note_uses(std::span<const Declared> accesses);
+  void note_uses(std::span<const Declared> accesses, const Use& use);
   void need(const Use& use);
-  void need_conflicts_of(const Declared& access);
+  bool need_conflicts_of(const Declared& access);
   std::uint16_t choose_lane(LaneKind kind, std::uint32_t level);
   std::uint16_t add_lane(LaneKind kind, std::size_t rank);
   void add_waits(std::uint16_t lane, Plan& plan);
@@ -122,15 +122,11 @@ class Planner {
   LaneBounds bounds_;
   std::vector<Lane> lanes_;
   std::vector<std::uint16_t> host_lanes_;
-  std::size_t spare_lanes_ = 0;
   AccessMap history_{AccessMap::Detail::last_in_lane};
   std::size_t history_after_sweep_ = 0;
   std::optional<Use> barrier_;
   std::optional<Use> previous_;
-  /// The previous step's accesses, if it was a whole batch. While batches repeat it, as a replayed
-  /// graph does, each just follows the last, and the history lags behind.
-  std::vector<Declared> repeated_;
-  bool history_lags_ = false;
+  Cycle cycle_;
   std::uint64_t steps_planned_ = 0;
   std::uint64_t batches_planned_ = 0;
   /// By index in a batch: up to which batch a step there is expected to be awaited by a later one.

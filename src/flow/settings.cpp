@@ -71,7 +71,7 @@ FlowSettings resolve_settings(const FlowOptions& options, const char* braid_mode
                         {in_range("streams", options.streams, 1, most_streams), copy_lanes, copy_lanes,
                          std::clamp(cpu_quota(), fewest_host_lanes, most_host_lanes), staged_lanes, staged_lanes},
                         options.follow_default_stream,
-                        options.priority,
+                        std::min(options.priority, 0),
                         in_range("max_in_flight", options.max_in_flight, 1, most_batches_in_flight)};
   if (options.copy_streams == 0) settings.most_bytes_by_kernel = most_bytes_by_kernel_in_line;
   if (options.priority < 0) settings.most_bytes_by_kernel = most_bytes_by_kernel_with_priority;

@@ -62,12 +62,23 @@ void StageClock::collect() {
     reference_ = step.end;
     intervals_.at(static_cast<std::size_t>(step.stage)).push_back({reference_us_ - length_us, reference_us_});
   }
+  for (std::size_t stage = 0; stage < intervals_.size(); ++stage) fold(stage);
+}
+
+/// Replaces the older half of a long list by the time that it alone covers. Steps still to come begin later.
+void StageClock::fold(std::size_t stage) {
+  constexpr std::size_t most_intervals = 8192;
+  std::vector<Interval>& intervals = intervals_.at(stage);
+  if (intervals.size() < most_intervals) return;
+  const double all_us = covered_us(intervals);
+  intervals.erase(intervals.begin(), intervals.end() - (most_intervals / 2));
+  folded_us_.at(stage) += all_us - covered_us(intervals);
 }
 
 double StageClock::busy_us(Stage stage) {
   collect();
   const std::scoped_lock lock{mutex_};
-  return covered_us(intervals_.at(static_cast<std::size_t>(stage)));
+  return folded_us_.at(static_cast<std::size_t>(stage)) + covered_us(intervals_.at(static_cast<std::size_t>(stage)));
 }
 
 }  // namespace braid::detail

@@ -49,6 +49,7 @@ class StageClock {
     Ref<Snapshot> end;
   };
 
+  void fold(std::size_t stage);
   [[nodiscard]] double since_start_us(Clock::time_point time) const;
 
   DeviceState* device_;
@@ -59,6 +60,8 @@ class StageClock {
   double reference_us_ = 0;
   std::deque<Pending> pending_;
   std::array<std::vector<Interval>, 3> intervals_;
+  /// What the intervals that were dropped covered.
+  std::array<double, 3> folded_us_{};
 };
 
 }  // namespace braid::detail

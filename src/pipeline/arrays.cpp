@@ -29,8 +29,11 @@ Arrays::Arrays(DeviceState& device, std::span<const PipelineArray> given, const 
     as_step(entries_[i].origin(Direction::download), [&] {
       check_length(i);
       if (given[i].path != nullptr) open_output(i, options);
-      check_outputs_apart(i);
     });
+  }
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    as_step(entries_[i].origin(is_output(given[i].mode) ? Direction::download : Direction::upload),
+            [&] { check_apart(i); });
   }
 }
 
@@ -109,17 +112,20 @@ void Arrays::open_output(std::size_t index, const PipelineOptions& options) {
                                               std::min(size, PTRDIFF_MAX / array.element_bytes) * array.element_bytes);
 }
 
-void Arrays::check_outputs_apart(std::size_t later) const {
+void Arrays::check_apart(std::size_t later) const {
   const Entry& b = entries_[later];
   for (std::size_t earlier = 0; earlier < later; ++earlier) {
     const Entry& a = entries_[earlier];
-    if (!is_output(a.given->mode)) continue;
-    const bool same_file = (a.output && b.output && a.output->target() == b.output->target()) ||
-                           (a.channel && b.channel && a.channel->shares_place_with(*b.channel));
-    if (same_file || overlap(a.given->memory, b.given->memory)) {
-      throw UsageError{"arrays " + std::to_string(earlier + 1) + " and " + std::to_string(later + 1) +
-                       " write to the same place"};
-    }
+    const auto refuse = [&](const char* cause) {
+      throw UsageError{"arrays " + std::to_string(earlier + 1) + " and " + std::to_string(later + 1) + cause};
+    };
+    if (a.channel && b.channel && a.channel->shares_place_with(*b.channel))
+      refuse(" are the same place, which is read or written in order; give it once");
+    if (a.given->exchange != nullptr && b.given->exchange != nullptr && *a.given->exchange == *b.given->exchange)
+      refuse(" are the same source or sink; give it once");
+    if (!is_output(a.given->mode) || !is_output(b.given->mode)) continue;
+    if ((a.output && b.output && a.output->target() == b.output->target()) || overlap(a.given->memory, b.given->memory))
+      refuse(" write to the same place");
   }
 }
 

@@ -42,7 +42,7 @@ class Arrays {
   void add(DeviceState& device, const PipelineArray& array);
   void check_length(std::size_t index) const;
   void open_output(std::size_t index, const PipelineOptions& options);
-  void check_outputs_apart(std::size_t later) const;
+  void check_apart(std::size_t later) const;
 
   std::vector<Entry> entries_;
   std::vector<ArrayShape> shapes_;

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <braid/error.hpp>
 #include <cerrno>
 #include <charconv>
@@ -22,6 +24,8 @@ namespace fs = std::filesystem;
 
 /// A signal handler can only set a flag, so a blocked call looks at it this often.
 constexpr int patience_ms = 10;
+
+Cancelled reader_gone(const std::string& path) { return Cancelled{"the reader of " + quote(path) + " has closed it"}; }
 
 /// The descriptor behind a name such as `/dev/stdout`.
 std::optional<int> descriptor_named(const std::string& path) {
@@ -52,7 +56,7 @@ int open_channel(const std::string& path, Direction direction, const Channel::Gi
   for (;;) {
     const int opened = ::open(path.c_str(), flags);
     if (opened >= 0 || errno != ENXIO || type != fs::file_type::fifo) return opened;
-    if (descriptor) throw Cancelled{"the reader of " + quote(path) + " has closed it"};
+    if (descriptor) throw reader_gone(path);
     if (give_up()) throw Cancelled{"cancelled while " + quote(path) + " had no reader"};
     ::poll(nullptr, 0, patience_ms);
   }
@@ -87,60 +91,76 @@ bool is_channel(const std::string& path) {
   return fs::is_other(fs::status(path, error)) || descriptor_named(path);
 }
 
-Channel::Channel(const std::string& path, Direction direction, const GiveUp& give_up) {
+Channel::Channel(const std::string& path, Direction direction, const GiveUp& give_up) : direction_(direction) {
   const int descriptor = open_channel(path, direction, give_up);
   if (descriptor < 0) throw_file_error(direction == Direction::upload ? "open" : "write", path, errno);
   file_ = std::make_unique<OpenFile>(descriptor, path);
 }
 
 /// A named pipe that has not yet had a writer reads as ended, but is not ready.
-bool Channel::becomes_ready(short event, const GiveUp& give_up) const {
-  for (pollfd watched{file_->descriptor(), event, 0};;) {
-    const int ready = ::poll(&watched, 1, patience_ms);
-    if (ready > 0) return true;
-    if (ready < 0 && errno != EINTR) throw_file_error("wait for", file_->path(), errno);
-    if (give_up()) return false;
+std::vector<std::size_t> Channel::ready_among(std::span<const Channel* const> channels, const GiveUp& give_up) {
+  std::vector<pollfd> watched;
+  watched.reserve(channels.size());
+  for (const Channel* channel : channels) {
+    const short event = channel->direction_ == Direction::upload ? POLLIN : POLLOUT;
+    watched.push_back({channel->file_->descriptor(), event, 0});
   }
+  for (int count = 0; (count = ::poll(watched.data(), watched.size(), patience_ms)) <= 0;) {
+    if (count < 0 && errno != EINTR) throw_file_error("wait for", channels.front()->file_->path(), errno);
+    if (give_up()) return {};
+  }
+  std::vector<std::size_t> ready;
+  for (std::size_t i = 0; i < watched.size(); ++i) {
+    if (watched[i].revents != 0) ready.push_back(i);
+  }
+  return ready;
 }
 
-std::size_t Channel::read(std::byte* to, std::size_t count, std::size_t element_bytes, const GiveUp& give_up) {
-  std::size_t done = 0;
-  while (!ended_ && (done == 0 || done % element_bytes != 0) && becomes_ready(POLLIN, give_up)) {
-    const ssize_t got = ::read(file_->descriptor(), to + done, (count * element_bytes) - done);
-    if (got < 0 && errno != EINTR && errno != EAGAIN) throw_file_error("read", file_->path(), errno);
-    if (got > 0) done += static_cast<std::size_t>(got);
-    ended_ = got == 0;
-    if (ended_) stray_bytes_ = done % element_bytes;
-  }
-  return done / element_bytes;
+std::size_t Channel::read_some(std::byte* to, std::size_t count, std::size_t element_bytes) {
+  std::byte* end = std::ranges::copy(stray_, to).out;
+  const ssize_t got = ::read(file_->descriptor(), end, (count * element_bytes) - stray_.size());
+  if (got < 0 && errno != EINTR && errno != EAGAIN) throw_file_error("read", file_->path(), errno);
+  ended_ = got == 0;
+  end += std::max<ssize_t>(got, 0);
+  const std::size_t whole = static_cast<std::size_t>(end - to) / element_bytes;
+  stray_.assign(to + (whole * element_bytes), end);
+  return whole;
 }
 
 void Channel::check_whole() const {
-  if (stray_bytes_ != 0)
-    throw FileError{quote(file_->path()) + " ends inside an element, after " + std::to_string(stray_bytes_) +
+  if (!stray_.empty()) {
+    throw FileError{quote(file_->path()) + " ends inside an element, after " + std::to_string(stray_.size()) +
                     " of its bytes"};
+  }
 }
 
 void Channel::write(const std::byte* from, std::size_t bytes, const GiveUp& give_up) const {
-  const NoSigpipe guard;
-  for (std::size_t done = 0; done < bytes;) {
-    if (!becomes_ready(POLLOUT, give_up)) throw Cancelled{"cancelled"};
-    const ssize_t put = ::write(file_->descriptor(), from + done, bytes - done);
-    if (put >= 0) {
-      done += static_cast<std::size_t>(put);
-    } else if (errno == EPIPE || errno == ECONNRESET) {
-      throw Cancelled{"the reader of " + quote(file_->path()) + " has closed it"};
-    } else if (errno != EINTR && errno != EAGAIN) {
-      throw_file_error("write", file_->path(), errno);
-    }
+  for (std::size_t done = 0; done < bytes; done += write_some(from + done, bytes - done)) {
+    if (ready_among(std::array{this}, give_up).empty()) throw Cancelled{"cancelled"};
   }
+}
+
+std::size_t Channel::write_some(const std::byte* from, std::size_t bytes) const {
+  const NoSigpipe guard;
+  const ssize_t put = ::write(file_->descriptor(), from, bytes);
+  if (put >= 0) return static_cast<std::size_t>(put);
+  if (errno == EPIPE || errno == ECONNRESET) throw reader_gone(file_->path());
+  if (errno != EINTR && errno != EAGAIN) throw_file_error("write", file_->path(), errno);
+  return 0;
+}
+
+void Channel::check_reader() const {
+  pollfd watched{file_->descriptor(), 0, 0};
+  if (::poll(&watched, 1, 0) > 0 && (watched.revents & POLLERR) != 0) throw reader_gone(file_->path());
 }
 
 bool Channel::shares_place_with(const Channel& other) const {
   struct stat own{};
   struct stat others{};
-  return ::fstat(file_->descriptor(), &own) == 0 && ::fstat(other.file_->descriptor(), &others) == 0 &&
-         own.st_dev == others.st_dev && own.st_ino == others.st_ino && !S_ISCHR(own.st_mode);
+  if (::fstat(file_->descriptor(), &own) != 0 || ::fstat(other.file_->descriptor(), &others) != 0) return false;
+  // A device may be a terminal or `/dev/null`, and a socket has two directions.
+  const bool keeps_apart = S_ISCHR(own.st_mode) || (S_ISSOCK(own.st_mode) && direction_ != other.direction_);
+  return own.st_dev == others.st_dev && own.st_ino == others.st_ino && !keeps_apart;
 }
 
 }  // namespace braid::detail

@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "transfer/open_file.hpp"
 #include "transfer/transfer.hpp"
@@ -22,23 +24,32 @@ class Channel {
   /// A named pipe as output waits for its reader, and throws `Cancelled` on giving up.
   Channel(const std::string& path, Direction direction, const GiveUp& give_up);
 
-  /// Returns how many elements it read; 0 at the end, or on giving up.
-  std::size_t read(std::byte* to, std::size_t count, std::size_t element_bytes, const GiveUp& give_up);
+  /// Waits until some of the channels can go on, and returns which; none on giving up. Serving whichever
+  /// is ready keeps one program at the other end of several from blocking.
+  static std::vector<std::size_t> ready_among(std::span<const Channel* const> channels, const GiveUp& give_up);
+
+  /// For a channel that is ready: returns how many whole elements it read, which may be none.
+  std::size_t read_some(std::byte* to, std::size_t count, std::size_t element_bytes);
+  [[nodiscard]] bool has_ended() const noexcept { return ended_; }
   /// Throws if the input ended inside an element.
   void check_whole() const;
 
   /// Throws `Cancelled` on giving up, or if the reader has gone. No `SIGPIPE` is raised.
   void write(const std::byte* from, std::size_t bytes, const GiveUp& give_up) const;
+  /// The same for a channel that is ready; returns how many bytes it wrote.
+  std::size_t write_some(const std::byte* from, std::size_t bytes) const;
+  /// Throws `Cancelled` if the reader has gone.
+  void check_reader() const;
 
-  /// Whether what is written to the two would be mixed.
+  /// Whether the two would get or mix each other's bytes.
   [[nodiscard]] bool shares_place_with(const Channel& other) const;
 
  private:
-  [[nodiscard]] bool becomes_ready(short event, const GiveUp& give_up) const;
-
   std::unique_ptr<OpenFile> file_;
+  Direction direction_;
   bool ended_ = false;
-  std::size_t stray_bytes_ = 0;
+  /// The start of an element whose rest is still to come.
+  std::vector<std::byte> stray_;
 };
 
 }  // namespace braid::detail

@@ -38,65 +38,95 @@ bool Feeds::is_cut_short() const { return arrays_->size() == unknown_length && i
 bool Feeds::is_interrupted() const { return failed_ || is_requested(options_->cancellation); }
 
 void Feeds::read(std::size_t chunk) {
+  rooms_.clear();
   for (std::size_t i = 0; i < feeds_.size(); ++i) {
     if (!is_source(i)) continue;
-    read_window(chunk, i);
-    const Feed& feed = feeds_[i];
-    if (is_interrupted()) return;
+    carry_halo(chunk, i);
+    rooms_.push_back({i, slot_of(chunk, i), window_of(*layout_, chunk, arrays_->shapes()[i]).first()});
+  }
+  fill(rooms_);
+  if (is_interrupted()) return;
+  for (const Parcel& room : rooms_) {
+    const Feed& feed = feeds_[room.array];
     if (!feed.ended || feed.position >= layout_->size) continue;
-    if (layout_->size != unknown_length && !is_cut_short()) refuse_length(i, std::to_string(feed.position));
+    if (layout_->size != unknown_length && !is_cut_short()) refuse_length(room.array, std::to_string(feed.position));
     end_layout(*layout_, feed.position, chunk);
   }
 }
 
-void Feeds::read_window(std::size_t chunk, std::size_t array) {
+/// A window overlaps the previous one by the halos.
+void Feeds::carry_halo(std::size_t chunk, std::size_t array) {
   const ArrayShape& shape = arrays_->shapes()[array];
-  const Window window = window_of(*layout_, chunk, shape);
-  const std::size_t end = window.first() + window.length();
-  Feed& feed = feeds_[array];
-  std::byte* slot = slot_of(chunk, array).data;
-  const auto bytes_from = [&](const Window& start, std::size_t to) {
-    return (to - start.first()) * shape.element_bytes;
+  const std::size_t first = window_of(*layout_, chunk, shape).first();
+  if (feeds_[array].position <= first) return;
+  const std::size_t skipped = first - window_of(*layout_, chunk - 1, shape).first();
+  std::memmove(slot_of(chunk, array).data, slot_of(chunk - 1, array).data + (skipped * shape.element_bytes),
+               (feeds_[array].position - first) * shape.element_bytes);
+}
+
+bool Feeds::has_filled(const Parcel& room) const {
+  const Feed& feed = feeds_[room.array];
+  return feed.ended ||
+         (feed.position - room.first) * arrays_->shapes()[room.array].element_bytes >= room.elements.row_bytes;
+}
+
+void Feeds::fill(std::span<const Parcel> rooms) {
+  const auto give_up = [this] {
+    for (const Arrays::Entry& entry : arrays_->entries()) {
+      if (entry.channel && is_output(entry.given->mode))
+        as_step(entry.origin(Direction::download), [&] { entry.channel->check_reader(); });
+    }
+    return is_interrupted() || is_cut_short();
   };
-  if (feed.position > window.first()) {
-    // The halos overlap the previous chunk's window.
-    const std::byte* known =
-        slot_of(chunk - 1, array).data + bytes_from(window_of(*layout_, chunk - 1, shape), window.first());
-    std::memmove(slot, known, bytes_from(window, feed.position));
-  }
-  while (!feed.ended && feed.position < end && !is_interrupted()) {
-    const std::size_t count = read_some(array, slot + bytes_from(window, feed.position), end - feed.position);
-    feed.position += count;
-    feed.ended = count == 0;
+  std::vector<const Parcel*> waiting;
+  std::vector<const Channel*> channels;
+  while (!is_interrupted() && !std::ranges::all_of(rooms, [this](const Parcel& room) { return has_filled(room); })) {
+    waiting.clear();
+    channels.clear();
+    const bool cut_short = is_cut_short();
+    for (const Parcel& room : rooms) {
+      const Channel* channel = arrays_->entries()[room.array].channel.get();
+      if (has_filled(room)) continue;
+      if (cut_short) {
+        feeds_[room.array].ended = true;
+      } else if (channel == nullptr) {
+        read_some(room);
+      } else {
+        waiting.push_back(&room);
+        channels.push_back(channel);
+      }
+    }
+    if (channels.empty()) continue;
+    for (const std::size_t ready : Channel::ready_among(channels, give_up)) read_some(*waiting[ready]);
   }
 }
 
-std::size_t Feeds::read_some(std::size_t array, std::byte* to, std::size_t count) {
-  if (is_cut_short()) return 0;
-  const Arrays::Entry& entry = arrays_->entries()[array];
-  const Origin origin = entry.origin(Direction::upload);
-  if (entry.channel) {
-    const auto give_up = [this] { return is_interrupted() || is_requested(options_->end_of_input); };
-    return as_step(origin, [&] { return entry.channel->read(to, count, entry.given->element_bytes, give_up); });
-  }
-  std::size_t given = count;
-  (*entry.given->exchange)(to, given);
-  as_step(origin, [&] {
-    if (given <= count) return;
-    throw UsageError{"the source returned " + std::to_string(static_cast<std::ptrdiff_t>(given)) +
-                     ", but had room for " + std::to_string(count) + " elements"};
+void Feeds::read_some(const Parcel& room) {
+  const Arrays::Entry& entry = arrays_->entries()[room.array];
+  const std::size_t element_bytes = entry.given->element_bytes;
+  Feed& feed = feeds_[room.array];
+  std::byte* to = room.elements.data + ((feed.position - room.first) * element_bytes);
+  const std::size_t wanted = room.first + (room.elements.row_bytes / element_bytes) - feed.position;
+  std::size_t count = wanted;
+  if (!entry.channel) (*entry.given->exchange)(to, count);
+  as_step(entry.origin(Direction::upload), [&] {
+    if (entry.channel) count = entry.channel->read_some(to, wanted, element_bytes);
+    if (count <= wanted) return;
+    throw UsageError{"the source returned " + std::to_string(static_cast<std::ptrdiff_t>(count)) +
+                     ", but had room for " + std::to_string(wanted) + " elements"};
   });
-  return given;
+  feed.position += count;
+  feed.ended = entry.channel ? entry.channel->has_ended() : count == 0;
 }
 
 void Feeds::check_ends() {
-  for (std::size_t i = 0; i < feeds_.size() && !is_cut_short(); ++i) {
+  for (std::size_t i = 0; i < feeds_.size(); ++i) {
     if (!is_source(i)) continue;
-    const Feed& feed = feeds_[i];
-    if (feed.position > layout_->size ||
-        (!feed.ended && read_some(i, static_cast<std::byte*>(feed.slots.data()), 1) != 0))
-      refuse_length(i, "more than " + std::to_string(layout_->size));
     const Arrays::Entry& entry = arrays_->entries()[i];
+    const Parcel one_more{i, linear_region(feeds_[i].slots.data(), entry.given->element_bytes), layout_->size};
+    fill({&one_more, 1});
+    if (is_cut_short() || is_interrupted()) return;
+    if (feeds_[i].position > layout_->size) refuse_length(i, "more than " + std::to_string(layout_->size));
     if (entry.channel) as_step(entry.origin(Direction::upload), [&] { entry.channel->check_whole(); });
   }
 }
@@ -117,13 +147,9 @@ void Feeds::deliver(const Ticket& ticket, std::size_t written) {
       if (arrays_->shapes()[i].fed && !is_source(i)) parcels.push_back({i, slot_of(chunks_sent_, i)});
     }
   }
-  ticket.on_done([this, parcels = std::move(parcels)](const std::exception_ptr& failure) {
+  ticket.on_done([this, parcels = std::move(parcels)](const std::exception_ptr& failure) mutable {
     if (failure) failed_ = true;
-    std::exception_ptr error = failure_of([&] {
-      for (const Parcel& parcel : parcels) {
-        if (!is_empty(parcel.elements) && !is_interrupted()) write(parcel);
-      }
-    });
+    std::exception_ptr error = failure_of([&] { write(parcels); });
     const std::scoped_lock lock{mutex_};
     if (error) {
       failed_ = true;
@@ -134,20 +160,40 @@ void Feeds::deliver(const Ticket& ticket, std::size_t written) {
   });
 }
 
-void Feeds::write(const Parcel& parcel) const {
-  const Arrays::Entry& entry = arrays_->entries()[parcel.array];
-  if (entry.channel) {
-    return as_step(entry.origin(Direction::download), [&] {
-      entry.channel->write(parcel.elements.data, parcel.elements.row_bytes, [this] { return is_interrupted(); });
-    });
+/// Leaves each parcel with what is still to be written.
+void Feeds::write(std::vector<Parcel>& parcels) const {
+  std::vector<Parcel*> waiting;
+  std::vector<const Channel*> channels;
+  while (!is_interrupted()) {
+    waiting.clear();
+    channels.clear();
+    for (Parcel& parcel : parcels) {
+      const Arrays::Entry& entry = arrays_->entries()[parcel.array];
+      if (is_empty(parcel.elements) || is_interrupted()) continue;
+      if (!entry.channel) {
+        std::size_t count = std::exchange(parcel.elements.row_bytes, 0) / entry.given->element_bytes;
+        (*entry.given->exchange)(parcel.elements.data, count);
+      } else if (std::ranges::count(channels, entry.channel.get()) == 0) {
+        waiting.push_back(&parcel);
+        channels.push_back(entry.channel.get());
+      }
+    }
+    if (channels.empty()) return;
+    const std::vector<std::size_t> ready =
+        Channel::ready_among(channels, [this] { return impatient_ || is_interrupted(); });
+    if (ready.empty()) throw Cancelled{"cancelled"};
+    for (const std::size_t i : ready) {
+      Region& rest = waiting[i]->elements;
+      const std::size_t bytes = as_step(arrays_->entries()[waiting[i]->array].origin(Direction::download),
+                                        [&] { return channels[i]->write_some(rest.data, rest.row_bytes); });
+      rest = linear_region(rest.data + bytes, rest.row_bytes - bytes);
+    }
   }
-  std::size_t count = parcel.elements.row_bytes / entry.given->element_bytes;
-  (*entry.given->exchange)(parcel.elements.data, count);
 }
 
 void Feeds::await_delivery() {
+  if (deliveries_ >= ++deliveries_awaited_ && !failed_) return;
   Lock lock{mutex_};
-  ++deliveries_awaited_;
   delivered_.wait(lock, [this] { return deliveries_ >= deliveries_awaited_; });
   if (sink_error_) std::rethrow_exception(std::exchange(sink_error_, nullptr));
 }

@@ -4,6 +4,7 @@
 #include <braid/buffer.hpp>
 #include <braid/ticket.hpp>
 #include <exception>
+#include <span>
 #include <vector>
 
 #include "device/wakeup.hpp"
@@ -32,6 +33,10 @@ class Feeds {
   void deliver(const Ticket& ticket, std::size_t written);
   /// Waits for the oldest delivery not yet waited for, and throws what a sink threw.
   void await_delivery();
+  /// Whether `await_delivery` would return at once.
+  [[nodiscard]] bool has_delivered() const noexcept { return deliveries_ > deliveries_awaited_; }
+  /// From now on, a pipe that has no room is given up on.
+  void stop_waiting() noexcept { impatient_ = true; }
 
   /// Whether the run is cancelled, or a sink or a step has failed.
   [[nodiscard]] bool is_interrupted() const;
@@ -46,26 +51,33 @@ class Feeds {
   struct Parcel {
     std::size_t array;
     Region elements;
+    /// For a source: the position of the first.
+    std::size_t first = 0;
   };
 
   [[nodiscard]] bool is_source(std::size_t array) const;
   [[nodiscard]] bool is_cut_short() const;
-  void read_window(std::size_t chunk, std::size_t array);
-  std::size_t read_some(std::size_t array, std::byte* to, std::size_t count);
+  void carry_halo(std::size_t chunk, std::size_t array);
+  /// Reads until each source has reached the end of its room, or has ended.
+  void fill(std::span<const Parcel> rooms);
+  void read_some(const Parcel& room);
+  [[nodiscard]] bool has_filled(const Parcel& room) const;
   [[noreturn]] void refuse_length(std::size_t array, const std::string& length) const;
-  void write(const Parcel& parcel) const;
+  void write(std::vector<Parcel>& parcels) const;
 
   const PipelineOptions* options_;
   const Arrays* arrays_;
   Layout* layout_;
   std::vector<Feed> feeds_;
+  std::vector<Parcel> rooms_;
   std::size_t chunks_sent_ = 0;
   std::size_t deliveries_awaited_ = 0;
 
   std::atomic<bool> failed_ = false;
+  std::atomic<bool> impatient_ = false;
   SpinningMutex mutex_;
   Condition delivered_;
-  std::size_t deliveries_ = 0;
+  std::atomic<std::size_t> deliveries_ = 0;
   std::exception_ptr sink_error_;
 };
 

@@ -49,6 +49,12 @@ class PipelineRun {
     if (options.max_pinned_bytes != 0) budget_->max_slots = options.max_pinned_bytes / slot_bytes;
   }
 
+  PipelineRun(const PipelineRun&) = delete;
+  PipelineRun& operator=(const PipelineRun&) = delete;
+  ~PipelineRun() {
+    if (feeds_) feeds_->stop_waiting();
+  }
+
   PipelineReport run(const PipelineBody& body) {
     for (std::size_t chunk = 0; make_ready(chunk); ++chunk) {
       if (!has_head_start()) move_chunk(chunk, Direction::upload);
@@ -92,8 +98,9 @@ class PipelineRun {
     }
     FlowSettings settings = resolve_settings(options, std::getenv("BRAID_MODE"));
     settings.clock = clock_.get();
-    // Launches of one graph never overlap, and chunks must.
-    settings.graphs_for_batches = false;
+    // Launches of one graph never overlap, and chunks must. A feed's chunks are short enough to gain
+    // by graphs, and few enough for each slot to get its own.
+    if (!layout_.fed || clock_ || layout_.depth > most_fed_streams) settings.graphs_for_batches = false;
     return settings;
   }
 
@@ -195,6 +202,7 @@ class PipelineRun {
   bool make_ready(std::size_t chunk) {
     if (chunk >= layout_.chunks) return false;
     if (tickets_.size() == layout_.depth) finish_oldest();
+    while (feeds_ && options_->progress && feeds_->has_delivered()) finish_oldest();
     check_cancellation();
     if (!feeds_) return true;
     feeds_->read(chunk);

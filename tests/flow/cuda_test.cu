@@ -187,9 +187,9 @@ TEST_F(Cuda, AFlowsStreamsHaveItsPriority) {
 
 TEST_F(Cuda, OnStreamStepThatCallsItsOwnFlowOrTicketFails) {
   Flow flow{device()};
-  const Ticket earlier = flow.submit();
   flow.on_stream([&](cudaStream_t) { flow.wait(); });
   EXPECT_TRUE(throws<CallableError>([&] { flow.wait(); }, {"its own steps"}));
+  const Ticket earlier = flow.submit();
   flow.on_stream([&](cudaStream_t) { earlier.wait(); });
   EXPECT_TRUE(throws<CallableError>([&] { flow.wait(); }, {"ticket of its own flow"}));
 }

@@ -45,6 +45,25 @@ TEST_P(FlowGraphs, RepeatingBatchBecomesAGraphAndIsPatchedOnlyWhenItChanges) {
   EXPECT_EQ(flow.read(x), expected);
 }
 
+TEST_P(FlowGraphs, AddressesThatTakeTurnsEachGetAGraphThatNeedsNoPatch) {
+  Buffer<Word> x = buffer_of(Words(3));
+  Words expected(3);
+  Flow flow{device()};
+  const auto run = [&](std::size_t batches, Word salt) {
+    for (std::size_t batch = 0; batch < batches; ++batch) {
+      chain(flow, x.subspan(batch % 3, 1), expected[batch % 3], 8, salt);
+      flow.submit();
+    }
+    flow.wait();
+    return flow.stats();
+  };
+  const GraphStats settled = run(30, 1);
+  EXPECT_EQ(settled.built, 4);
+  EXPECT_EQ(run(30, 1).patched, settled.patched);
+  EXPECT_EQ(run(30, 2).built, 4);
+  EXPECT_EQ(contents(x), expected);
+}
+
 TEST_P(FlowGraphs, ChangedPointerOffsetGridAndFillValueAreAlwaysUsed) {
   Buffer<Word> x = buffer_of(Words(4000));
   Buffer<Word> y = buffer_of(Words(4000));

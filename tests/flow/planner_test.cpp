@@ -126,15 +126,19 @@ TEST(Planner, OrdersEveryConflictOfRandomProgramsWithNoRedundantWait) {
   }
 }
 
-TEST(Planner, OrdersEveryConflictAroundBatchesThatRepeatOneStep) {
+TEST(Planner, OrdersEveryConflictAroundBatchesOfOneStepThatComeInCycles) {
   for (unsigned seed = 0; seed < 50; ++seed) {
     std::mt19937_64 random{seed};
     Program program;
     std::size_t steps = 0;
     while (steps < 100) {
-      const std::vector<Declared> accesses = random_accesses(random);
-      for (std::size_t repeats = 1 + (random() % 4); repeats > 0; --repeats, ++steps) {
-        program.add(accesses, static_cast<LaneKind>(random() % 3));
+      std::vector<std::vector<Declared>> cycle(1 + (random() % 4));
+      for (std::vector<Declared>& accesses : cycle) {
+        accesses = random_accesses(random);
+        if (random() % 5 != 0) accesses.push_back(access(700, 1, true));
+      }
+      for (std::size_t repeats = 1 + (random() % 12); repeats > 0; --repeats, ++steps) {
+        program.add(cycle[repeats % cycle.size()], static_cast<LaneKind>(random() % 3));
         if (random() % 8 != 0) program.submit();
       }
     }

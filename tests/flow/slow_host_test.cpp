@@ -23,6 +23,9 @@ TEST_P(SlowHostStep, LeavesOtherKernelsAndCopiesAStreamWhenItsDependantsWaitInAl
     Signal dependant{device()};
     Signal go{device()};
     Flow flow{device(), {.streams = streams, .copy_streams = 1}};
+    // These use up the spare lanes of their own kind.
+    for (int i = 0; i < 300; ++i) flow.host([] {});
+    flow.wait();
     flow.host([&go] { EXPECT_TRUE(go.comes()); }, writes(token), writes(source));
     for (std::size_t i = 0; i < 20; ++i) {
       raise(flow, dependant, reads(token));
@@ -55,6 +58,19 @@ TEST_P(SlowHostStep, HoldsUpNoneOfManyOtherHostSteps) {
   flow.submit();
   EXPECT_TRUE(all_ended.comes());
   go.raise();
+}
+
+TEST_P(SlowHostStep, ThoseThatWaitForAKernelLeaveOthersAThread) {
+  const Token token;
+  Signal ran{device()};
+  Flow flow{device()};
+  Signal go{device()};
+  hold(flow, go, writes(token));
+  for (int i = 0; i < 40; ++i) flow.host([] {}, reads(token));
+  flow.submit();
+  flow.host([&] { ran.raise(); });
+  flow.submit();
+  EXPECT_TRUE(ran.comes());
 }
 
 TEST_P(SlowHostStep, MoreOfThemThanThereAreLanesStillAllRun) {

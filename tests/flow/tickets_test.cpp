@@ -1,4 +1,6 @@
 // Tickets, the cap on batches in flight, and calls from a flow's own code.
+#include <malloc.h>
+
 #include <atomic>
 #include <chrono>
 #include <memory>
@@ -34,6 +36,35 @@ TEST_P(Tickets, ATimedWaitGivesUpOnAKernelOrAHostStepAndSucceedsLater) {
     EXPECT_TRUE(ticket.wait_for(0s));
   }
   EXPECT_TRUE(Ticket{}.wait_for(0s));
+}
+
+TEST_P(Tickets, PollsReturnWhileAnotherThreadIsStuckIssuingAStep) {
+  const Token token;
+  Signal began{device()};
+  Signal ticketed{device()};
+  Flow flow{device(), {Mode::serial}};
+  Signal go{device()};
+  flow.host([&] { EXPECT_TRUE(ticketed.comes()); });
+  raise(flow, began, writes(token));
+  hold(flow, go, writes(token));
+  const Ticket ticket = flow.submit();
+  ticketed.raise();
+  ASSERT_TRUE(began.comes());
+  EXPECT_FALSE(ticket.wait_for(5ms));
+  EXPECT_FALSE(ticket.done());
+}
+
+TEST_P(Tickets, PollingTakesNoMemory) {
+  const Token token;
+  Flow flow{device()};
+  Signal go{device()};
+  flow.host([&] { EXPECT_TRUE(go.comes()); }, writes(token));
+  raise(flow, go, writes(token));
+  const Ticket ticket = flow.submit();
+  const auto heap_bytes = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  const std::size_t before = heap_bytes();
+  for (int poll = 0; poll < 50'000; ++poll) ASSERT_FALSE(ticket.done());
+  EXPECT_LT(heap_bytes(), before + 100'000);
 }
 
 TEST_P(Tickets, ATimedWaitAndACallbackBothHearOfAFailure) {
@@ -210,11 +241,12 @@ TEST_P(Tickets, ManyHostStepsThatWaitOnAnEarlierTicketLeaveItsStepsAThread) {
   EXPECT_EQ(ended, 43);
 }
 
-TEST_P(Tickets, ACallbackThatWaitsOnItsOwnFlowIsAnError) {
+TEST_P(Tickets, ACallbackThatCallsItsOwnFlowIsAnError) {
   Signal tried{device()};
   Flow flow{device()};
   flow.submit().on_done([&](const std::exception_ptr&) {
     EXPECT_TRUE(throws<UsageError>([&] { flow.wait(); }, {"callback"}));
+    EXPECT_TRUE(throws<UsageError>([&] { flow.submit(); }, {"callback"}));
     tried.raise();
   });
   EXPECT_TRUE(tried.comes());

@@ -61,6 +61,66 @@ TEST_P(Channels, NamedPipesAreReadAndWrittenThroughHoweverTheWritesAreCut) {
   EXPECT_EQ(folder.entries(), 3);
 }
 
+TEST_P(Channels, OneProgramMayServeSeveralPipesInTurn) {
+  const std::array names{fifo("a"), fifo("b"), fifo("c"), fifo("d")};
+  const std::string bytes = bytes_of(x);
+  constexpr std::size_t turn = 4000;
+  std::thread writer{[&] {
+    std::ofstream a{names[0]};
+    std::ofstream b{names[1]};
+    for (std::size_t at = 0; at < bytes.size(); at += turn) {
+      a << bytes.substr(at, turn) << std::flush;
+      b << bytes.substr(at, turn) << std::flush;
+    }
+  }};
+  std::thread reader{[&] {
+    std::array pipes{std::ifstream{names[2]}, std::ifstream{names[3]}};
+    for (std::size_t at = 0; at < bytes.size(); at += turn) {
+      std::string part(turn, 0);
+      for (std::ifstream& pipe : pipes) EXPECT_TRUE(pipe.read(part.data(), turn) && part == bytes.substr(at, turn));
+    }
+  }};
+  Pipeline{device(), {.chunk_size = 60'000}}.run(
+      in(File<Word>{names[0]}), in(File<Word>{names[1]}), out(File<Word>{names[2]}), out(File<Word>{names[3]}),
+      [](Chunk& chunk, Span<const Word> a, Span<const Word> b, Span<Word> c, Span<Word> d) {
+        pass_on(chunk, a, c);
+        pass_on(chunk, b, d);
+      });
+  writer.join();
+  reader.join();
+}
+
+TEST_P(Channels, OnePipeOrSourceGivenTwiceIsRefused) {
+  const File<Word> pipe{fifo("pipe")};
+  const Source<Word> source{[](Span<Word>) { return 0; }};
+  const auto refused = [](auto... arrays) {
+    return throws<UsageError>([&] { Pipeline{device()}.run(arrays..., [](Chunk&, auto...) {}); }, {"give it once"});
+  };
+  EXPECT_TRUE(refused(in(pipe), in(pipe)));
+  EXPECT_TRUE(refused(in(pipe), out(pipe)));
+  EXPECT_TRUE(refused(in(source), in(source)));
+}
+
+TEST_P(Channels, TheBodysExceptionComesOutThoughTheReaderHasStalled) {
+  const File<Word> pipe{fifo("pipe")};
+  const int idle_reader = open(pipe.path().c_str(), O_RDONLY | O_NONBLOCK);
+  const auto body = [](Chunk& chunk, Span<const Word> from, Span<Word> to) {
+    if (chunk.index() == 1) throw std::range_error{"body"};
+    pass_on(chunk, from, to);
+  };
+  EXPECT_TRUE(
+      throws<std::range_error>([&] { Pipeline{device(), {.chunk_size = 50'000}}.run(in(x), out(pipe), body); }));
+  close(idle_reader);
+}
+
+TEST_P(Channels, AClosedReaderEndsARunWhoseInputIsIdle) {
+  const File<Word> output{fifo("out")};
+  std::thread reader{[&] { EXPECT_TRUE(std::ifstream{output.path()}); }};
+  EXPECT_TRUE(
+      throws<Cancelled>([&] { Pipeline{device()}.run(in(File<Word>{fifo("in")}), out(output), pass_on); }, {"closed"}));
+  reader.join();
+}
+
 TEST_P(Channels, ADeviceIsWrittenThroughAndItsErrorsAreNamed) {
   const Pipeline pipeline{device()};
   EXPECT_EQ(pipeline.run(in(x), out(File<Word>{"/dev/null"}), pass_on).size, x.size());

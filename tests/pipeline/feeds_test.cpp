@@ -115,6 +115,23 @@ TEST_P(Feeds, ASlowSinkHoldsTheSourceBack) {
   EXPECT_EQ(delivered, 20);
 }
 
+TEST_P(Feeds, ALongRunInGraphsGivesTheSameResult) {
+  const Words x = pattern(20'000);
+  const Halo reach{3, 2};
+  Words y;
+  GraphStats stats;
+  Pipeline{device(), {.chunk_size = 64}}.run(with_halo(in(source_of(x)), reach.before, reach.after), out(sink_into(y)),
+                                             [&](Chunk& chunk, Span<const Word> from, Span<Word> to) {
+                                               StencilBody{reach}(chunk, from, to);
+                                               stats = chunk.flow().stats();
+                                             });
+  EXPECT_TRUE(y == stencil_of(x, reach));
+  EXPECT_GT(stats.replayed + stats.on_streams, 300);
+  if (!device().is_gpu()) {
+    EXPECT_GT(stats.replayed - stats.patched, 250);
+  }
+}
+
 TEST_P(Feeds, StateCarriesFromChunkToChunk) {
   const Words x = pattern(1000);
   Buffer<unsigned long long> sum{device(), 1};

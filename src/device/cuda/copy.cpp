@@ -1,6 +1,7 @@
 #include "device/cuda/copy.hpp"
 
 #include <algorithm>
+#include <cstdint>
 
 #include "device/cuda/call.hpp"
 #include "device/region.hpp"
@@ -8,8 +9,17 @@
 namespace braid::detail {
 
 void copy_on_gpu(NativeStream stream, const Region& from, const Region& to) {
+  // `cudaDevAttrMaxPitch`, on every GPU. Rows further apart are few.
+  constexpr std::size_t widest_pitch_bytes = INT32_MAX;
   if (is_one_row(from)) {
     BRAID_CUDA(cudaMemcpyAsync, to.data, from.data, from.row_bytes, cudaMemcpyDefault, stream);
+  } else if (std::max(from.pitch, to.pitch) > widest_pitch_bytes) {
+    for (std::size_t slice = 0; slice < from.slices; ++slice) {
+      for (std::size_t row = 0; row < from.rows; ++row) {
+        BRAID_CUDA(cudaMemcpyAsync, row_of(to, slice, row), row_of(from, slice, row), from.row_bytes, cudaMemcpyDefault,
+                   stream);
+      }
+    }
   } else if (from.slices == 1) {
     BRAID_CUDA(cudaMemcpy2DAsync, to.data, to.pitch, from.data, from.pitch, from.row_bytes, from.rows,
                cudaMemcpyDefault, stream);

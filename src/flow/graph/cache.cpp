@@ -18,6 +18,7 @@ constexpr std::size_t fewest_gainful_nodes = 2;
 constexpr unsigned sightings_before_building = 3;
 constexpr unsigned most_extra_sightings = 1024;
 constexpr std::uint64_t uses_that_pay = 8;
+constexpr unsigned returns_before_own_graphs = 16;
 constexpr std::size_t shapes_watched = 1024;
 
 /// Launches of one graph never overlap, and whatever follows one follows all of it. That costs
@@ -39,10 +40,21 @@ void GraphCache::choose(const Batch& batch, bool repeats, Planner& planner, Outl
   signature_.read(batch);
   const std::uint64_t hash = signature_.hash();
   Entry* entry = find(hash);
+  const auto add_entry = [&](std::uint64_t with_hash) {
+    return &add(batch, with_hash, outside_graphs(batch), forced_ ? HostTies{} : HostTies{batch}, fewest_nodes);
+  };
   if (entry == nullptr) {
     if (!forced_ && !repeats && !seen_often_enough(hash))
       return decline("the batch's shape has not been seen often enough");
-    entry = &add(batch, hash, outside_graphs(batch), forced_ ? HostTies{} : HostTies{batch}, fewest_nodes);
+    entry = add_entry(hash);
+  }
+  if (const std::uint64_t places = signature_.hash_of_places(); takes_turns(*entry, places)) {
+    signature_.add(places);
+    entry = find(hash ^ places);
+    if (entry == nullptr) {
+      entry = add_entry(hash ^ places);
+      stats_.why_built = "the batch's addresses take turns, and each set gets a graph";
+    }
   }
   if (!forced_) judge(*entry);
   if (++entry->uses <= entry->rests_until) return decline(entry->why_resting);
@@ -82,6 +94,16 @@ GraphCache::Entry* GraphCache::find(std::uint64_t hash) {
   return &entries_.front();
 }
 
+/// Swapped arrays and rings of slots would have every node patched at every launch.
+bool GraphCache::takes_turns(Entry& entry, std::uint64_t places) {
+  auto& recent = entry.recent_places;
+  const bool is_last = recent[(entry.batches - 1) % recent.size()] == places;
+  const bool came_back = !is_last && std::ranges::count(recent, places) != 0;
+  recent[entry.batches++ % recent.size()] = places;
+  entry.returns = came_back ? std::min(entry.returns + 1, returns_before_own_graphs + extra_sightings_) : 0;
+  return entry.returns == returns_before_own_graphs + extra_sightings_ && entry.rests_until != UINT64_MAX;
+}
+
 bool GraphCache::seen_often_enough(std::uint64_t hash) {
   sightings_.resize(shapes_watched);
   // A shape has two places to choose from, so that two which alternate cannot keep displacing each other.
@@ -95,7 +117,8 @@ bool GraphCache::seen_often_enough(std::uint64_t hash) {
 }
 
 std::vector<bool> GraphCache::outside_graphs(const Batch& batch) const {
-  std::vector<bool> outside = forced_ ? std::vector<bool>(batch.size()) : better_outside_graphs(batch);
+  std::vector<bool> outside =
+      forced_ ? std::vector<bool>(batch.size()) : better_outside_graphs(batch, overlaps_copies_);
   for (std::size_t index = 0; index < batch.size(); ++index) {
     if (!fits_in_graph(batch[index]) || uncapturable_.contains(batch[index].invoke)) outside[index] = true;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <braid/flow.hpp>
 #include <cstdint>
 #include <list>
@@ -36,7 +37,9 @@ struct Outline {
 class GraphCache {
  public:
   /// With `forced`, every batch gets graphs at once; otherwise only those that gain.
-  GraphCache(DeviceState& device, bool forced) : device_(&device), forced_(forced) {}
+  /// `overlaps_copies` says that the flow has streams for copies.
+  GraphCache(DeviceState& device, bool forced, bool overlaps_copies)
+      : device_(&device), forced_(forced), overlaps_copies_(overlaps_copies) {}
 
   /// Leaves `outline` empty if the batch is to run on streams. `repeats` says that it is sure to.
   void choose(const Batch& batch, bool repeats, Planner& planner, Outline& outline);
@@ -71,6 +74,10 @@ class GraphCache {
     const char* why_resting = "";
     /// Where the regions were last time.
     std::vector<const std::byte*> addresses = {};
+    /// Hashes of the latest batches' addresses, in a ring, and how many in a row came back after others.
+    std::array<std::uint64_t, 8> recent_places = {};
+    std::uint64_t batches = 0;
+    unsigned returns = 0;
   };
   struct Sighting {
     std::uint64_t hash = 0;
@@ -78,6 +85,7 @@ class GraphCache {
   };
 
   Entry* find(std::uint64_t hash);
+  bool takes_turns(Entry& entry, std::uint64_t places);
   bool seen_often_enough(std::uint64_t hash);
   Entry& add(const Batch& batch, std::uint64_t hash, const std::vector<bool>& outside, HostTies ties,
              std::size_t fewest_nodes);
@@ -88,6 +96,7 @@ class GraphCache {
 
   DeviceState* device_;
   bool forced_;
+  bool overlaps_copies_;
   Signature signature_;
   /// The latest used first.
   std::list<Entry> entries_;

@@ -48,18 +48,18 @@ bool fits_in_graph(const Step& step) {
          step.capturing.allowed;
 }
 
-std::vector<bool> better_outside_graphs(const Batch& batch) {
+std::vector<bool> better_outside_graphs(const Batch& batch, bool overlaps_copies) {
   std::vector<bool> outside(batch.size());
   bool any_with_neighbours = false;
   for (std::size_t index = 0; index < batch.size(); ++index) {
     const Step& step = batch[index];
-    const bool pitched =
-        step.kind == StepKind::copy && step.stage != Stage::compute && !is_one_row(batch.accesses(step)[0].region);
+    const bool pitched = step.kind == StepKind::copy && step.stage != Stage::compute && !step.by_kernel &&
+                         !is_one_row(batch.accesses(step)[0].region);
     outside[index] = pitched || is_long_copy(batch, step);
     any_with_neighbours = any_with_neighbours || outside[index] || is_host_work(step);
   }
   if (!any_with_neighbours) return outside;
-  const std::vector<bool> copies = outside;
+  const std::vector<bool> copies = overlaps_copies ? outside : std::vector<bool>(batch.size());
   for (const Dependency& dependency : infer_dependencies(batch)) {
     if (copies[dependency.from]) outside[dependency.to] = true;
     if (copies[dependency.to] || is_host_work(batch[dependency.to])) outside[dependency.from] = true;

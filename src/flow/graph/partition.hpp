@@ -25,8 +25,8 @@ bool fits_in_graph(const Step& step);
 /// For each step, whether a graph would cost it more than it saves. Whatever follows a graph follows
 /// all of it, so a long copy and its direct neighbours stay out, and the copy still overlaps the
 /// rest. So does a pitched copy over the link, which CUDA cannot patch; and a step that feeds a host
-/// step, since in the next batch it waits for that one.
-std::vector<bool> better_outside_graphs(const Batch& batch);
+/// step, since in the next batch it waits for that one. Without `overlaps_copies`, a copy's neighbours go in.
+std::vector<bool> better_outside_graphs(const Batch& batch, bool overlaps_copies = true);
 
 /// The parts in an order that keeps every dependency. `outside` marks the steps for no graph; so
 /// are those of a graph that would have fewer than `fewest_nodes`. Steps share a graph only if they

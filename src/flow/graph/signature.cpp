@@ -38,6 +38,7 @@ std::uint64_t code_word(const Step& step) {
 
 bool is_long_copy(const Batch& batch, const Step& step) {
   if (step.stage == Stage::compute) return false;
+  if (step.by_kernel) return size_bytes(batch.accesses(step)[0].region) > 2 * longest_short_copy_bytes;
   const auto accesses = batch.accesses(step);
   return std::max(size_bytes(accesses[0].region), size_bytes(accesses[1].region)) > longest_short_copy_bytes;
 }
@@ -123,6 +124,13 @@ void Signature::describe_cluster(std::span<const std::uint32_t> cluster) {
 std::uint64_t Signature::hash() const noexcept {
   std::uint64_t hash = words_.size();
   for (const std::uint64_t word : words_) hash = std::rotl((hash ^ word) * golden_ratio, 29);
+  return hash;
+}
+
+std::uint64_t Signature::hash_of_places() const noexcept {
+  std::uint64_t hash = 1;
+  for (const Region& region : regions_)
+    hash = std::rotl((hash ^ begin_of(region)) * golden_ratio, 29) + region.row_bytes;
   return hash;
 }
 

@@ -22,6 +22,8 @@ class Signature {
 
   [[nodiscard]] const std::vector<std::uint64_t>& words() const noexcept { return words_; }
   [[nodiscard]] std::uint64_t hash() const noexcept;
+  /// Of the regions' addresses and sizes, which are no part of the shape.
+  [[nodiscard]] std::uint64_t hash_of_places() const noexcept;
   /// The step that a word describes; past the last step for the words about overlaps.
   [[nodiscard]] std::size_t step_at(std::size_t word) const;
 
