@@ -9,6 +9,26 @@
 namespace example::server {
 namespace {
 
+/// Beyond this, a copy engine is worth its queue, unless the request is urgent.
+constexpr std::size_t most_bytes_by_kernel = std::size_t{128} << 10U;
+
+__global__ void copy_quads(const float4* from, float4* to, std::size_t count) {
+  const std::size_t i = (std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x;
+  if (i < count) to[i] = from[i];
+}
+
+/// Copy engines ignore priorities, and their queues stall at any stream's copy that waits for a kernel.
+/// Both sides start a buffer and hold whole samples, so they divide into aligned `float4`s.
+void copy(cudaStream_t stream, const float* from, float* to, std::size_t count, bool urgent) {
+  const std::size_t bytes = count * sizeof(float);
+  if (!urgent && bytes > most_bytes_by_kernel)
+    return check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
+  const std::size_t quads = bytes / sizeof(float4);
+  copy_quads<<<(quads + 255) / 256, 256, 0, stream>>>(reinterpret_cast<const float4*>(from),
+                                                      reinterpret_cast<float4*>(to), quads);
+  check(cudaGetLastError());
+}
+
 bool has_ended(cudaEvent_t event) {
   const cudaError_t status = cudaEventQuery(event);
   if (status == cudaErrorNotReady) return false;
@@ -50,8 +70,7 @@ void serve_by_hand(const Network& network, Client& client) {
   while (const auto request = client.next()) {
     if (started - answered == ring.size()) answer_oldest();
     float* x = activations[0].data();
-    check(cudaMemcpyAsync(x, request->input.data(), request->input.size() * sizeof(float), cudaMemcpyHostToDevice,
-                          stream));
+    copy(stream, request->input.data(), x, request->input.size(), client.urgent());
     for (std::size_t l = 0; l < network.layers.size(); ++l) {
       const Layer& layer = network.layers[l];
       float* y = activations[l + 1].data();
@@ -59,8 +78,7 @@ void serve_by_hand(const Network& network, Client& client) {
       launch_each(stream, request->samples * layer.outputs, layer.activate, layer.bias.data(), y);
       x = y;
     }
-    check(cudaMemcpyAsync(request->output.data(), x, request->output.size() * sizeof(float), cudaMemcpyDeviceToHost,
-                          stream));
+    copy(stream, x, request->output.data(), request->output.size(), client.urgent());
     check(cudaEventRecord(end_of(started++), stream));
 
     if (client.urgent()) {

@@ -14,6 +14,7 @@ namespace {
 constexpr int widths[] = {256, 1024, 1024, 1024, 1024, 16};
 constexpr std::size_t input_width = widths[0];
 constexpr std::size_t output_width = widths[std::size(widths) - 1];
+static_assert(input_width % 4 == 0 && output_width % 4 == 0, "the server by hand copies four floats at a time");
 /// A prime, so that an answer that is out by a tile's width differs.
 constexpr std::size_t pool_size = 127;
 

@@ -16,7 +16,6 @@ using namespace std::chrono_literals;
 
 constexpr int busy_clients = 7;
 constexpr int busy_in_flight = 3;
-constexpr auto noise_period = 20ms;
 constexpr std::size_t noise_bytes = std::size_t{4} << 20U;
 
 /// The threads of one run. A failure in any of them ends it, as does the destructor.
@@ -88,6 +87,7 @@ Outcome run(const Workload& workload, const Serve& serve, const Load& load) {
   std::deque<Client> clients = make_clients(workload, load, phase);
   Outcome outcome;
   std::chrono::duration<double> measured{};
+  std::size_t noise_rounds = 0;
   {
     Threads threads{phase, outcome.failures};
     const braid::Device gpu = workload.network.gpu;
@@ -95,7 +95,7 @@ Outcome run(const Workload& workload, const Serve& serve, const Load& load) {
       threads.start(client.urgent() ? "the urgent thread" : "a busy thread", gpu,
                     [&] { serve(workload.network, client); });
     }
-    threads.start("the noisy thread", gpu, [&] { outcome.noise_rounds = make_noise(phase); });
+    if (load.noisy) threads.start("the noisy thread", gpu, [&] { noise_rounds = make_noise(phase); });
 
     const auto is_warm = [](const Client& client) { return client.is_warm(); };
     while (phase == Phase::warming_up && !std::all_of(clients.begin(), clients.end(), is_warm))
@@ -108,6 +108,7 @@ Outcome run(const Workload& workload, const Serve& serve, const Load& load) {
   }
   if (!outcome.failures.empty()) return outcome;
 
+  outcome.noise_rounds_a_second = static_cast<double>(noise_rounds) / measured.count();
   for (const Client& client : clients) {
     Tally tally = client.tally();
     outcome.wrong_answers += tally.wrong;

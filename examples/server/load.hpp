@@ -15,11 +15,16 @@ namespace example::server {
 /// Answers one client's requests, in order, until it has no more. Each client has a thread of its own.
 using Serve = std::function<void(const Network&, Client&)>;
 
+/// The noisy thread starts a round this often, unless the last is still under way.
+inline constexpr std::chrono::milliseconds noise_period{20};
+
 struct Load {
   /// It follows a warm-up with every size of request.
   std::chrono::duration<double> time{1};
   /// Beyond any GPU's range, so it is clamped to the most urgent.
   int urgent_priority = -100;
+  /// Whether the noisy thread runs.
+  bool noisy = true;
   std::uint32_t seed = 0;
 };
 
@@ -28,7 +33,7 @@ struct Outcome {
   double requests_a_second = 0;
   std::vector<double> urgent_latencies_us;
   /// How often the noisy thread allocated, set, synchronised and freed.
-  std::size_t noise_rounds = 0;
+  double noise_rounds_a_second = 0;
   std::size_t wrong_answers = 0;
   /// The error of each thread in which a call failed. The first ends the load.
   std::vector<std::string> failures;

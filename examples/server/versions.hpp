@@ -12,7 +12,7 @@ namespace example::server {
 inline constexpr braid::FlowOptions one_stream{.mode = braid::Mode::streams, .streams = 1, .copy_streams = 0};
 
 void serve_with_braid(const Network& network, Client& client, braid::FlowOptions options);
-/// A prioritised stream, and a ring of events for the requests in flight.
+/// A prioritised stream, a kernel for short copies, and a ring of events for the requests in flight.
 void serve_by_hand(const Network& network, Client& client);
 /// One blocking request at a time, with no priority.
 void serve_plainly(const Network& network, Client& client);
