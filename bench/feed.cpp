@@ -1,5 +1,6 @@
 // The spectrogram of a live feed, beside its version by hand: throughput, latency, and a slow sink.
 #include <fmt/format.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -70,8 +71,8 @@ struct Feed {
 };
 
 struct Timeline {
-  /// When the source had completed each chunk, and when the sink got it.
-  std::vector<Clock::time_point> completed;
+  /// When each chunk was due, in a feed with a period, and when the sink got it.
+  std::vector<Clock::time_point> due;
   std::vector<Clock::time_point> received;
   std::size_t depth = 0;
 };
@@ -88,11 +89,11 @@ Timeline play(const Version& version, const KnownSignal& signal, const Feed& fee
     if (first % chunk_size == 0 && feed.period.count() > 0) {
       // The schedule starts after the warm-up, and is then kept, so a stall delays the chunks behind it.
       due = (first / chunk_size <= warm_up_chunks ? Clock::now() : due) + feed.period;
+      timeline.due[first / chunk_size] = due;
       while (Clock::now() < due) continue;
     }
     const std::size_t count = std::min(room.size(), chunk_size - (first % chunk_size));
     signal.fill(first, room.first(count));
-    timeline.completed[first / chunk_size] = Clock::now();
     position.store(first + count, std::memory_order_release);
     return count;
   };
@@ -112,6 +113,18 @@ Timeline play(const Version& version, const KnownSignal& signal, const Feed& fee
 
   timeline.depth = version.run(read, write, chunk_size);
   if (delivered != chunks) throw WrongResult{fmt::format("{} gave {} of {} chunks", version.name, delivered, chunks)};
+  return timeline;
+}
+
+/// The source with nothing behind it: a chunk counts as received once it is filled.
+Timeline play_source_alone(const KnownSignal& signal, const Feed& feed) {
+  std::vector<float> room(feed.chunk_frames * hop);
+  Timeline timeline;
+  timeline.received.resize(warm_up_chunks + feed.chunks);
+  for (std::size_t chunk = 0; chunk < timeline.received.size(); ++chunk) {
+    signal.fill(chunk * room.size(), room);
+    timeline.received[chunk] = Clock::now();
+  }
   return timeline;
 }
 
@@ -157,13 +170,18 @@ Case throughput(const KnownSignal& signal, const Feed& feed) {
   }
   result.targets.push_back(
       {"braid / the best by hand", result.measurements.back().median / by_hand, Bound::at_least, 0.95});
+
+  std::vector<Timeline> alone(timelines.front().size());
+  for (Timeline& round : alone) round = play_source_alone(signal, feed);
+  result.measurements.push_back(over_rounds("the source alone", alone, rate));
+  result.notes.emplace_back("the source alone fills one buffer over and over, which stays in the cache");
   return result;
 }
 
 double latency_us(const Timeline& timeline, std::size_t percentile) {
   std::vector<double> times;
   for (std::size_t chunk = warm_up_chunks; chunk < timeline.received.size(); ++chunk)
-    times.push_back(Microseconds{timeline.received[chunk] - timeline.completed[chunk]}.count());
+    times.push_back(Microseconds{timeline.received[chunk] - timeline.due[chunk]}.count());
   std::ranges::sort(times);
   return times[times.size() * percentile / 100];
 }
@@ -182,24 +200,32 @@ Case latency(const KnownSignal& signal, const Feed& feed) {
     const double ratio = result.measurements.back().median / best(result.measurements, figure + "by hand");
     result.targets.push_back({figure + "braid / the best by hand", ratio, Bound::at_most, 1.1});
   }
-  result.notes.push_back(fmt::format("from the source to the sink; a run is {} chunks, one every {} us", feed.chunks,
-                                     feed.period.count()));
+  result.notes.push_back(fmt::format("a run is {} chunks, one due every {} us", feed.chunks, feed.period.count()));
+  result.notes.emplace_back(
+      "from when a chunk was due until the sink is called: it includes any time that the source was held back, and the "
+      "source's filling of the chunk, which is the same work in each version");
   return result;
 }
 
 struct Footprint {
   double resident_mib = 0;
   double held_mib = 0;
+  /// Exact, where resident memory moves in pages and hides what fits in freed blocks.
+  double heap_bytes = 0;
 };
 
 Footprint footprint() {
+  const auto heap = mallinfo2();
+  const std::size_t heap_bytes = heap.uordblks + heap.hblkhd;
+  if (heap_bytes == 0) throw std::runtime_error{"mallinfo2 sees no heap, so malloc is not glibc's"};
   std::size_t mapped_pages = 0;
   std::size_t resident_pages = 0;
   if (!(std::ifstream{"/proc/self/statm"} >> mapped_pages >> resident_pages))
     throw std::runtime_error{"cannot read /proc/self/statm"};
   const MemoryUse use = Device::gpu().memory_use();
   return {static_cast<double>(resident_pages * sysconf(_SC_PAGESIZE)) / mebibyte,
-          static_cast<double>(use.device_bytes + use.pinned_bytes + use.ring_bytes) / mebibyte};
+          static_cast<double>(use.device_bytes + use.pinned_bytes + use.ring_bytes) / mebibyte,
+          static_cast<double>(heap_bytes)};
 }
 
 Case slow_sink(const KnownSignal& signal) {
@@ -218,14 +244,17 @@ Case slow_sink(const KnownSignal& signal) {
   const Feed feed{.chunk_frames = small_frames, .chunks = chunks, .checks_every_frame = true, .in_sink = in_sink};
   const auto depth = static_cast<double>(play(braid_version(), signal, feed).depth);
 
+  const double heap_growth = (late.heap_bytes - early.heap_bytes) / (chunks - early_chunk);
   const auto once = [](const char* name, double value) { return Measurement{name, value, value, value}; };
   return {
       "Live feed, memory with a slow sink",
       "MiB",
       {once("resident, early", early.resident_mib), once("resident, late", late.resident_mib),
-       once("held by braid, early", early.held_mib), once("held by braid, late", late.held_mib)},
+       once("held by braid, early", early.held_mib), once("held by braid, late", late.held_mib),
+       once("heap in use, early", early.heap_bytes / mebibyte), once("heap in use, late", late.heap_bytes / mebibyte)},
       {{"growth of resident MiB", late.resident_mib - early.resident_mib, Bound::at_most, 1},
        {"growth of MiB held by braid", late.held_mib - early.held_mib, Bound::at_most, 0},
+       {"growth of the heap, in bytes a chunk", heap_growth, Bound::at_most, 10},
        {"chunks read and not yet delivered", static_cast<double>(most_ahead), Bound::at_most, depth}},
       {fmt::format("at chunks {} and {}, with {} MiB of samples between; the sink sleeps {} us for each", early_chunk,
                    chunks, (chunks - early_chunk) * small_frames * hop * sizeof(float) / mebibyte, pause.count())}};
