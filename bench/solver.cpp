@@ -3,6 +3,9 @@
 
 #include <algorithm>
 #include <braid/braid.hpp>
+#include <functional>
+#include <string>
+#include <utility>
 
 #include "groups.hpp"
 #include "heat/reference.hpp"
@@ -16,18 +19,40 @@ constexpr int runs = 7;
 /// Larger grids would keep the CPU's reference busy for longer than the whole group takes.
 constexpr int largest_side_on_cpu = 64;
 
-void add_every_tuning(std::vector<Variant>& variants, const heat::Domain& domain, int pairs, bool graph) {
-  for (const bool streams_for_each : {false, true}) {
-    for (const bool priorities : {false, true}) {
-      for (const bool copy_kernel : {false, true}) {
-        const auto advance = heat::by_hand(domain, {streams_for_each, priorities, copy_kernel, graph});
-        variants.push_back({fmt::format("{}: {} streams, {}{}", graph ? "captured" : "by hand",
-                                        streams_for_each ? 2 * domain.parts().size() : 2,
-                                        copy_kernel ? "copy kernel" : "2D copies", priorities ? ", priorities" : ""),
-                            [advance, pairs] { advance(pairs); }});
-      }
+std::string name_of(const heat::Tuning& tuning, const heat::Domain& domain) {
+  return fmt::format("{}: {} streams, {}{}{}", tuning.graph ? "captured" : "by hand",
+                     tuning.streams_for_each ? 2 * domain.parts().size() : 2,
+                     tuning.copy_kernel ? "copy kernel" : "2D copies", tuning.priorities ? ", priorities" : "",
+                     tuning.interiors_first ? ", interiors first" : "");
+}
+
+/// Two streams without priorities never win. Interiors go first only beside the copy kernel, to keep the sweep short.
+void add_tunings(std::vector<Variant>& variants, const heat::Domain& domain, int pairs, bool graph) {
+  for (const auto& [streams_for_each, priorities] : {std::pair{false, true}, {true, false}, {true, true}}) {
+    for (const auto& [copy_kernel, interiors_first] : {std::pair{false, false}, {true, false}, {true, true}}) {
+      const heat::Tuning tuning{streams_for_each, priorities, copy_kernel, interiors_first, graph};
+      variants.push_back(
+          {name_of(tuning, domain), [advance = heat::by_hand(domain, tuning), pairs] { advance(pairs); }});
     }
   }
+}
+
+/// After two steps the arrays are back in their places, so a pair is kept once, as a graph by hand is captured once.
+std::function<void()> replayed(Flow& flow, const heat::Domain& domain, int pairs) {
+  const Recording both = flow.keep([&] {
+    heat::record_step(flow, domain, 0);
+    heat::record_step(flow, domain, 1);
+  });
+  return [&flow, both, pairs] {
+    for (int pair = 0; pair < pairs; ++pair) flow.replay(both);
+    flow.wait();
+  };
+}
+
+std::string batches_of(const std::string& name, const Flow& flow) {
+  const GraphStats stats = flow.stats();
+  return fmt::format("{}: {} batches replayed ({} patched), {} built, {} on streams.", name, stats.replayed,
+                     stats.patched, stats.built, stats.on_streams);
 }
 
 Case cube(int side, int pairs) {
@@ -46,14 +71,18 @@ Case cube(int side, int pairs) {
     heat::store(domain, expected);
   }
 
+  const std::string each_step = "braid, a submit for each step";
+  const std::string kept_pair = "braid, a pair replayed";
   Flow flow{gpu};
+  Flow replaying{gpu};
   std::vector<Variant> variants{{"plain: one stream", [&] { heat::advance(domain, pairs); }}};
-  add_every_tuning(variants, domain, pairs, false);
-  add_every_tuning(variants, domain, pairs, true);
-  variants.push_back({"braid", [&] {
+  add_tunings(variants, domain, pairs, false);
+  add_tunings(variants, domain, pairs, true);
+  variants.push_back({each_step, [&] {
                         heat::advance(flow, domain, pairs);
                         flow.wait();
                       }});
+  variants.push_back({kept_pair, replayed(replaying, domain, pairs)});
 
   Flow checker{gpu};
   const auto reset = [&] {
@@ -69,23 +98,23 @@ Case cube(int side, int pairs) {
 
   // Where launches are the limit, the fewest launches may win, and an expert would then keep one stream.
   const double on_streams = std::min(best(times, "by hand"), best(times, "plain"));
-  const GraphStats stats = flow.stats();
-  return {fmt::format("Heat diffusion in {0} x {0} x {0} cells, 4 subdomains", side),
-          "us a step",
-          times,
-          {{"braid / the best on streams", best(times, "braid") / on_streams, Bound::at_most, 1.05},
-           {"braid / the best captured", best(times, "braid") / best(times, "captured"), Bound::at_most, 1.05}},
-          {fmt::format("Each result equals {}.", on_cpu ? "the CPU's" : "the plain solver's"),
-           fmt::format("braid's batches: {} replayed ({} patched), {} built, {} on streams.", stats.replayed,
-                       stats.patched, stats.built, stats.on_streams)}};
+  return {
+      fmt::format("Heat diffusion in {0} x {0} x {0} cells, 4 subdomains", side),
+      "us a step",
+      times,
+      {{each_step + " / the best on streams", best(times, each_step) / on_streams, Bound::at_most, 1.05},
+       {kept_pair + " / the best on streams", best(times, kept_pair) / on_streams, Bound::at_most, 1.05},
+       {kept_pair + " / the best captured", best(times, kept_pair) / best(times, "captured"), Bound::at_most, 1.05}},
+      {fmt::format("Each result equals {}.", on_cpu ? "the CPU's" : "the plain solver's"), batches_of(each_step, flow),
+       batches_of(kept_pair, replaying)}};
 }
 
 }  // namespace
 
 void solver(const Context& context) {
-  context.report(cube(64, 100));
-  context.report(cube(256, 50));
-  context.report(cube(512, 15));
+  context.report(cube(64, 80));
+  context.report(cube(256, 40));
+  context.report(cube(512, 12));
 }
 
 }  // namespace braid::bench

@@ -1,4 +1,5 @@
-// The solver's loop with streams and events: faces first, then their halos travel while the interiors are updated.
+// The solver's loop with streams and events: faces are updated apart, so that their halos travel while the interiors
+// are updated.
 #include <memory>
 #include <set>
 
@@ -91,8 +92,10 @@ class ByHand {
     for (int step = 0; step < steps; ++step) {
       // Every wait for the last step comes before any event is recorded again.
       if (step > 0) wait_for_last_step();
-      for (const Lane& lane : lanes_) update_faces(lane, step);
-      for (const Lane& lane : lanes_) update_interiors(lane, step);
+      const auto first = tuning_.interiors_first ? update_interiors : update_faces;
+      const auto second = tuning_.interiors_first ? update_faces : update_interiors;
+      for (const Lane& lane : lanes_) first(lane, step);
+      for (const Lane& lane : lanes_) second(lane, step);
       for (const Lane& lane : lanes_) send_halos(lane, step);
     }
     for (const Lane& lane : lanes_) {

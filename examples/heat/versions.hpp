@@ -23,6 +23,8 @@ struct Tuning {
   bool priorities = true;
   /// Halos are copied by a kernel instead of `cudaMemcpy2DAsync`.
   bool copy_kernel = true;
+  /// Interiors are issued before faces, so that the long kernels start sooner.
+  bool interiors_first = false;
   /// A pair of steps is captured once, and launched as a graph.
   bool graph = false;
 };
@@ -34,5 +36,7 @@ std::function<void(int pairs)> by_hand(const Domain& domain, Tuning tuning);
 void load(braid::Flow& flow, const Domain& domain, const std::vector<float>& cells);
 void advance(braid::Flow& flow, const Domain& domain, int pairs);
 void store(braid::Flow& flow, const Domain& domain, std::vector<float>& cells);
+/// One step of `advance`, without its submit.
+void record_step(braid::Flow& flow, const Domain& domain, int step);
 
 }  // namespace heat

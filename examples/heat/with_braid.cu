@@ -33,16 +33,19 @@ void exchange(braid::Flow& flow, const std::vector<Subdomain>& parts, int step) 
 
 }  // namespace
 
+void record_step(braid::Flow& flow, const Domain& domain, int step) {
+  // The long steps come first: there are more steps than streams, and these should get their own.
+  for (const Subdomain& part : domain.parts()) update(flow, part.fields(step), part.interior);
+  for (const Subdomain& part : domain.parts()) {
+    for (const Range& face : part.faces) update(flow, part.fields(step), face);
+  }
+  exchange(flow, domain.parts(), step);
+}
+
 void advance(braid::Flow& flow, const Domain& domain, int pairs) {
   for (int step = 0; step < 2 * pairs; ++step) {
-    // The long steps come first: there are more steps than streams, and these should get their own.
-    for (const Subdomain& part : domain.parts()) update(flow, part.fields(step), part.interior);
-    for (const Subdomain& part : domain.parts()) {
-      for (const Range& face : part.faces) update(flow, part.fields(step), face);
-    }
-    exchange(flow, domain.parts(), step);
-    // After two steps the arrays are back in their places, so a graph needs no patch.
-    if (step % 2 == 1) flow.submit();
+    record_step(flow, domain, step);
+    flow.submit();
   }
 }
 
