@@ -139,7 +139,7 @@ void Feeds::refuse_length(std::size_t array, const std::string& length) const {
   throw error;  // NOLINT(misc-throw-by-value-catch-by-reference)
 }
 
-void Feeds::deliver(const Ticket& ticket, std::size_t written) {
+Callback<std::exception_ptr> Feeds::delivery(std::size_t written) {
   // Worked out here, as the layout is this thread's.
   std::vector<Parcel> parcels;
   for (; chunks_sent_ < written; ++chunks_sent_) {
@@ -147,7 +147,7 @@ void Feeds::deliver(const Ticket& ticket, std::size_t written) {
       if (arrays_->shapes()[i].fed && !is_source(i)) parcels.push_back({i, slot_of(chunks_sent_, i)});
     }
   }
-  ticket.on_done([this, parcels = std::move(parcels)](const std::exception_ptr& failure) mutable {
+  return [this, parcels = std::move(parcels)](const std::exception_ptr& failure) mutable {
     if (failure) failed_ = true;
     std::exception_ptr error = failure_of([&] { write(parcels); });
     const std::scoped_lock lock{mutex_};
@@ -157,7 +157,7 @@ void Feeds::deliver(const Ticket& ticket, std::size_t written) {
     }
     ++deliveries_;
     delivered_.notify_all();
-  });
+  };
 }
 
 /// Leaves each parcel with what is still to be written.

@@ -2,7 +2,7 @@
 
 #include <atomic>
 #include <braid/buffer.hpp>
-#include <braid/ticket.hpp>
+#include <braid/callback.hpp>
 #include <exception>
 #include <span>
 #include <vector>
@@ -13,7 +13,7 @@
 namespace braid::detail {
 
 /// A run's sources and sinks. Each has pinned slots like those on the device, which it fills or reads itself.
-/// It must outlive the flow whose tickets it is given.
+/// It must outlive the flow whose tickets call it.
 class Feeds {
  public:
   /// It changes `layout`'s size and chunks once it finds where an input of unknown length ends.
@@ -29,8 +29,8 @@ class Feeds {
   /// After the run: throws if a source has more, or ended inside an element.
   void check_ends();
 
-  /// Gives the sinks the chunks up to `written` as soon as the ticket is done.
-  void deliver(const Ticket& ticket, std::size_t written);
+  /// A ticket's callback that gives the sinks the chunks up to `written`.
+  Callback<std::exception_ptr> delivery(std::size_t written);
   /// Waits for the oldest delivery not yet waited for, and throws what a sink threw.
   void await_delivery();
   /// Whether `await_delivery` would return at once.

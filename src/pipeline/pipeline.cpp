@@ -12,6 +12,7 @@
 #include "flow/flow_state.hpp"
 #include "hardware/limits.hpp"
 #include "pipeline/arrays.hpp"
+#include "pipeline/errand.hpp"
 #include "pipeline/feeds.hpp"
 #include "pipeline/layout.hpp"
 #include "pipeline/slot_values.hpp"
@@ -24,6 +25,13 @@ namespace {
 constexpr int compute_streams = 4;
 /// CUDA has this many hardware queues by default.
 constexpr std::size_t most_fed_streams = 8;
+
+using Clock = std::chrono::steady_clock;
+/// A chunk is issued by another thread, while the next is read, if reading takes longer than the
+/// hand-over. A source that takes many times as long as the issuing is probably waiting for its
+/// data, and the hand-over would then only add latency.
+constexpr std::chrono::microseconds shortest_read_to_overlap{8};
+constexpr int most_issues_in_a_read = 5;
 
 }  // namespace
 
@@ -205,7 +213,10 @@ class PipelineRun {
     while (feeds_ && options_->progress && feeds_->has_delivered()) finish_oldest();
     check_cancellation();
     if (!feeds_) return true;
+    const Clock::time_point start = Clock::now();
     feeds_->read(chunk);
+    read_time_ = Clock::now() - start;
+    issuing_.join();
     // One of these throws the cause.
     while (feeds_->is_interrupted() && !tickets_.empty()) finish_oldest();
     check_cancellation();
@@ -214,11 +225,21 @@ class PipelineRun {
 
   void submit() {
     if (layout_.chunks == 1 && !feeds_) return;
-    tickets_.push_back({flow_.submit(), written_});
-    if (feeds_) feeds_->deliver(tickets_.back().ticket, written_);
+    if (!feeds_) return tickets_.push_back({flow_.submit(), written_});
+    Ticket& ticket = tickets_.emplace_back(Submitted{{}, written_}).ticket;
+    const auto issue = [this, &ticket, delivery = feeds_->delivery(written_)] {
+      const Clock::time_point start = Clock::now();
+      ticket = flow_.submit();
+      ticket.on_done(delivery);
+      issue_time_ = Clock::now() - start;
+    };
+    const bool gains = read_time_ > shortest_read_to_overlap && read_time_ < most_issues_in_a_read * issue_time_;
+    if (gains && layout_.lag == 0 && overlaps_steps(settings_.mode)) return issuing_.start(device_->helpers(), issue);
+    issue();
   }
 
   void finish_oldest() {
+    if (tickets_.size() == 1) issuing_.join();
     if (feeds_) feeds_->await_delivery();
     tickets_.front().ticket.wait();
     if (feeds_) check_cancellation();
@@ -270,6 +291,10 @@ class PipelineRun {
   /// After what its steps use, so that it is destroyed, and waits, first.
   Flow flow_;
   std::deque<Submitted> tickets_;
+  Clock::duration read_time_{};
+  Clock::duration issue_time_{};
+  /// Until it is joined, it has the flow, the last ticket and the time above.
+  Errand issuing_;
 };
 
 }  // namespace detail
@@ -282,14 +307,14 @@ detail::Ref<detail::Counted>& Chunk::slot_value(const void* type, const std::sou
 
 PipelineReport Pipeline::run_untyped(const detail::PipelineArray* arrays, std::size_t count,
                                      detail::PipelineBody body) const {
-  const auto start = std::chrono::steady_clock::now();
+  const auto start = detail::Clock::now();
   const std::source_location& where = arrays[0].where;
   detail::Arrays opened{detail::Core::state(device_), {arrays, count}, options_};
   PipelineReport report = detail::as_call("Pipeline::run", where, [&] {
                             return detail::PipelineRun{device_, options_, opened, where};
                           }).run(body);
   opened.commit();
-  report.total_us = std::chrono::duration<double, std::micro>{std::chrono::steady_clock::now() - start}.count();
+  report.total_us = std::chrono::duration<double, std::micro>{detail::Clock::now() - start}.count();
   return report;
 }
 

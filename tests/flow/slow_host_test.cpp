@@ -85,6 +85,7 @@ TEST_P(SlowHostStep, OfAnEarlierBatchDoesNotHoldUpTheRestOfAGraph) {
   const Token needed;
   const Token other;
   Signal unused{device()};
+  Signal also_unused{device()};
   Signal ran{device()};
   Signal go{device()};
   Flow flow{device()};
@@ -93,18 +94,21 @@ TEST_P(SlowHostStep, OfAnEarlierBatchDoesNotHoldUpTheRestOfAGraph) {
     raise(flow, independent, writes(other));
     flow.submit();
   };
-  for (int i = 0; i < 5; ++i) batch(unused);
+  for (int i = 0; i < 5; ++i) batch(also_unused);
   ASSERT_GT(flow.stats().replayed, 0);
   block(flow, go, writes(needed));
   flow.submit();
   batch(ran);
   EXPECT_TRUE(ran.comes());
+  EXPECT_NE(flow.stats().why_on_streams.find("host step"), std::string::npos);
   go.raise();
 }
 
 TEST_P(SlowHostStep, InARepeatingBatchHoldsUpOnlyItsOwnGraph) {
   const std::array<Token, 3> tokens;
   Signal unused{device()};
+  Signal second_unused{device()};
+  Signal third_unused{device()};
   Signal open{device()};
   Signal after_quick{device()};
   Signal unrelated{device()};
@@ -121,10 +125,10 @@ TEST_P(SlowHostStep, InARepeatingBatchHoldsUpOnlyItsOwnGraph) {
     }
     flow.submit();
   };
-  for (int i = 0; i < 5; ++i) batch(open, unused, unused);
+  for (int i = 0; i < 5; ++i) batch(open, second_unused, third_unused);
   flow.wait();
   const std::uint64_t replayed = flow.stats().replayed;
-  batch(go, unused, unused);
+  batch(go, second_unused, third_unused);
   batch(open, after_quick, unrelated);
   EXPECT_TRUE(after_quick.comes());
   EXPECT_TRUE(unrelated.comes());

@@ -148,7 +148,7 @@ TEST_P(Transform, RefusesSpansThatDoNotMatch) {
   };
   EXPECT_TRUE(refused(Span{y}, x.subspan(0, 7), "input 1 has 7 elements, but the result has 8"));
   EXPECT_TRUE(refused(x.subspan(1, 7), x.subspan(0, 7), "overlaps the result in part"));
-  EXPECT_TRUE(refused(y.subspan(0, 4), Rect{x, 2, 2, 4}, "rectangle with gaps"));
+  EXPECT_TRUE(refused(y.subspan(0, 4), Rect{x, 2, 2, 4}, "view with gaps"));
   EXPECT_TRUE(refused(Span{y}, Span{ordinary}, "ordinary host memory"));
 }
 
