@@ -188,7 +188,7 @@ double latency_us(const Timeline& timeline, std::size_t percentile) {
 
 Case latency(const KnownSignal& signal, const Feed& feed) {
   const std::vector<Version> versions = versions_with({2, 4});
-  const auto timelines = play_in_turn(versions, signal, feed, 7);
+  const auto timelines = play_in_turn(versions, signal, feed, 15);
 
   Case result{fmt::format("Live feed, latency of a chunk of {} samples", feed.chunk_frames * hop), "us", {}, {}};
   for (const std::size_t percentile : {50, 99}) {
