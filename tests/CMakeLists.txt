@@ -122,6 +122,7 @@ if(BRAID_SANITIZE)
   return()
 endif()
 
+add_subdirectory(docs)
 if(BRAID_BUILD_EXAMPLES)
   add_subdirectory(examples)
   braid_expect(Examples.FilterSignal 0 "Serial.*Limit.*agree" $<TARGET_FILE:filter_signal> filtered.f32)

@@ -1,0 +1,17 @@
+find_package(Python3 3.11 QUIET COMPONENTS Interpreter)
+if(NOT Python3_FOUND OR NOT BRAID_HAS_CUDA)
+  add_test(NAME Manual.CodeBlocks COMMAND ${CMAKE_COMMAND} -E echo "skipped: needs Python 3.11 and the CUDA toolkit")
+  set_tests_properties(Manual.CodeBlocks PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+  return()
+endif()
+
+set(blocks ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/blocks.py)
+set(compile ${CMAKE_CUDA_COMPILER} -std=c++20 -ccbin ${CMAKE_CUDA_HOST_COMPILER} -w -I${PROJECT_SOURCE_DIR}/include
+            -I${PROJECT_SOURCE_DIR}/tests -c blocks.cu)
+add_test(NAME Manual.CodeBlocksAreExtracted COMMAND ${blocks} cpp ${PROJECT_SOURCE_DIR} blocks.cu)
+add_test(NAME Manual.CodeBlocksCompile COMMAND ${compile})
+set_tests_properties(Manual.CodeBlocksAreExtracted PROPERTIES FIXTURES_SETUP blocks)
+set_tests_properties(Manual.CodeBlocksCompile PROPERTIES FIXTURES_REQUIRED blocks)
+if(TARGET braid-command)
+  add_test(NAME Manual.ScenariosRun COMMAND ${blocks} toml ${PROJECT_SOURCE_DIR} $<TARGET_FILE:braid-command>)
+endif()
