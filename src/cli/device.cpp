@@ -19,8 +19,8 @@ void write_profile(const DeviceOptions& options, std::ostream& out) {
   if (options.output) output.emplace("--output", *options.output);
   const std::string profile = scenario::as_toml(measure::measure_gpu(options.index));
   if (output) {
-    output->write(profile);
-    output->commit();
+    output->set_text(profile);
+    Output::write({&output});
   } else {
     out << profile;
   }

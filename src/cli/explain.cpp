@@ -42,17 +42,19 @@ int run(const ExplainOptions& options, std::ostream& out) {
   if (options.html) {
     html.emplace("--html", *options.html);
     for (const std::string& file : options.files) html->keep_off(file, "the trace");
+    if (options.json) html->keep_off_standard_output("--json");
   }
+  const bool out_is_taken = html && html->is_standard_output();
 
   const report::Explained result = explained(options.files, selection);
   if (html) {
-    html->write(text_of([&](std::ostream& text) { report::write_html(text, result); }));
-    html->commit();
+    html->set_text(text_of([&](std::ostream& text) { report::write_html(text, result); }));
+    Output::write({&html});
   }
   if (options.json) {
     report::write_json(out, result);
   } else {
-    report::write_text(out, result, width);
+    report::write_text(out_is_taken ? std::cerr : out, result, width);
   }
 
   const double gain = report::gain_together(result.explanation);

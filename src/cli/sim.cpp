@@ -40,10 +40,11 @@ report::Views views_of(const SimOptions& options) {
 }
 
 void open_output(std::optional<Output>& output, const char* flag, const std::optional<std::string>& path,
-                 const std::string& input, std::span<const scenario::Scenario> scenarios) {
+                 const SimOptions& options, std::span<const scenario::Scenario> scenarios) {
   if (!path) return;
   output.emplace(flag, *path);
-  output->keep_off(input, "the scenario");
+  if (options.file) output->keep_off(*options.file, "the scenario");
+  if (options.json) output->keep_off_standard_output("--json");
   for (const scenario::Scenario& scenario : scenarios) {
     if (scenario.profile_file) output->keep_off(*scenario.profile_file, "the GPU's profile");
   }
@@ -83,23 +84,23 @@ int run(const SimOptions& options, std::ostream& out) {
 
   std::optional<Output> html;
   std::optional<Output> trace;
-  open_output(html, "--html", options.html, *options.file, scenarios);
-  open_output(trace, "--trace", options.trace, *options.file, scenarios);
+  open_output(html, "--html", options.html, options, scenarios);
+  open_output(trace, "--trace", options.trace, options, scenarios);
   if (html && trace) trace->keep_off(*html);
+  const bool out_is_taken = (html && html->is_standard_output()) || (trace && trace->is_standard_output());
 
   const bool detailed = html || trace || views.blocks || views.warps;
   const auto simulations =
       simulations_of(std::move(scenarios), variants.labels,
                      detailed ? model::Detail::blocks_and_warps : model::Detail::steps, options.on_gpu);
 
-  if (html) html->write(text_of([&](std::ostream& text) { report::write_html(text, title, simulations); }));
-  if (trace) trace->write(text_of([&](std::ostream& text) { report::write_trace(text, simulations); }));
-  if (html) html->commit();
-  if (trace) trace->commit();
+  if (html) html->set_text(text_of([&](std::ostream& text) { report::write_html(text, title, simulations); }));
+  if (trace) trace->set_text(text_of([&](std::ostream& text) { report::write_trace(text, simulations); }));
+  Output::write({&html, &trace});
   if (options.json) {
     report::write_json(out, simulations);
   } else {
-    report::write_text(out, title, simulations, views);
+    report::write_text(out_is_taken ? std::cerr : out, title, simulations, views);
   }
   return 0;
 }

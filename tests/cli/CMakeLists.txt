@@ -15,6 +15,8 @@ braid_expect(Sim.ReadsAProfile 0 "total_us.: ?2[0-9][0-9][0-9][0-9][.,]" ${sim} 
 braid_expect(Sim.ShowsEveryView 0 "[Ee]ngine.*SM.*[Ww]arp" ${sim} --view all --width 80)
 braid_expect(Sim.ListsTheGpus 0 "fermi Fermi-like 2.0 14 1 2 not measured.*h200 H200 9.0 132" ${braid} sim --list-gpus)
 add_test(NAME Sim.WritesFilesSafely COMMAND sh ${here}/files.sh ${braid} ${here}/two_streams.toml)
+add_test(NAME Sim.WritesItsPageThrough COMMAND sh ${here}/channels.sh ${sim} --html)
+add_test(NAME Sim.WritesItsTraceThrough COMMAND sh ${here}/channels.sh ${sim} --trace)
 
 braid_expect(Sim.NeedsAFile 2 "braid sim FILE" ${braid} sim)
 braid_expect(Sim.OfAMissingFile 2 "cannot read .*absent.toml.*No such file" ${braid} sim absent.toml)
@@ -47,6 +49,7 @@ braid_expect(Explain.OfNoGpuWorkAsJson 0 "^{.kernels.: 0,.*span_us.: 0,.*} $" ${
 braid_expect(Explain.FailsAboveAGain 1 "CUDA graph.*would gain [0-9]+% of the span.*allows 10%" ${explain} --fail-above 10)
 braid_expect(Explain.PassesBelowAGain 0 "CUDA graph" ${explain} --fail-above 99%)
 add_test(NAME Explain.WritesItsPageSafely COMMAND sh ${here}/page.sh ${braid} ${here}/launch_bound.json)
+add_test(NAME Explain.WritesItsPageThrough COMMAND sh ${here}/channels.sh ${explain} --html)
 
 braid_expect(Explain.NeedsAFile 2 "files is required" ${braid} explain)
 braid_expect(Explain.OfAMissingFile 2 "absent.json.*No such file" ${braid} explain absent.json)

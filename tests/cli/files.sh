@@ -34,3 +34,25 @@ past_the_size_limit=$(trap '' XFSZ; set +x; ulimit -f 1; refused 'cannot write.*
 test -n "$past_the_size_limit"
 test "$(cat page.html)" = old
 test "$(ls -A | wc -l)" = 5
+
+refused 'would overwrite the file of --html' --html /dev/stdout --trace /dev/fd/1
+refused 'would overwrite the file of --html' --html /dev/fd/3 --trace page.html 3>> page.html
+test "$(cat page.html)" = old
+"$braid" sim in.toml --html /dev/null --trace /dev/null --json > /dev/null
+
+mkfifo first second
+refused 'would overwrite the file of --html' --html first --trace ./first
+timeout 60 cat first second > both &
+timeout 60 "$braid" sim in.toml --html first --trace second > /dev/null
+wait $!
+grep -qi '<html' both
+grep -q traceEvents both
+
+# Once the first pipe has been read, braid waits for a reader of the second.
+"$braid" sim in.toml --html first --trace second > /dev/null &
+timeout 60 cat first > /dev/null
+kill $!
+status=0
+wait $! || status=$?
+test $status = 143
+test "$(ls -A | wc -l)" = 8
