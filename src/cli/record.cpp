@@ -3,6 +3,7 @@
 #include <cstring>
 #include <iostream>
 
+#include "cli/recording_channel.hpp"
 #include "cli/subcommands.hpp"
 #include "trace/record/injection.hpp"
 #include "trace/record/recorder.hpp"
@@ -17,7 +18,7 @@ void summarise(const RecordOptions& options, const trace::Recorded& recorded, bo
   if (const int signal = recorded.ending.signal)
     say(fmt::format("the program died of signal {} ({})", signal, strsignal(signal)));
   if (!recorded.all_written) {
-    say(options.output + (recorded.readable ? " holds only the start of the run" : " was not written"));
+    say(options.output + (recorded.readable ? " holds only the start of the run" : " did not get the whole recording"));
   } else if (tally.work > 0) {
     say(fmt::format("recorded {} GPU operation{} of {} process{} in {}", tally.work, tally.work == 1 ? "" : "s",
                     tally.processes, tally.processes == 1 ? "" : "es", options.output));
@@ -48,12 +49,12 @@ int run(const RecordOptions& options, std::ostream& /*out*/) {
   }
 
   bool warned = false;
-  const trace::Recorded recorded =
-      trace::record({options.program, options.output, options.delay_s, options.duration_s, variables},
-                    [&](const std::string& warning) {
-                      warned = true;
-                      say(warning);
-                    });
+  const trace::Recording recording{options.program,    options.output, options.delay_s,
+                                   options.duration_s, variables,      recording_channel(options.output)};
+  const trace::Recorded recorded = trace::record(recording, [&](const std::string& warning) {
+    warned = true;
+    say(warning);
+  });
   summarise(options, recorded, warned);
   if (!options.no_explain && recorded.readable && recorded.tally.work > 0) {
     ExplainOptions explain;

@@ -1,10 +1,13 @@
 #include "trace/record/recorder.hpp"
 
+#include <fcntl.h>
 #include <gtest/gtest.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <nlohmann/json.hpp>
 
+#include "cli/recording_channel.hpp"
 #include "support/folder.hpp"
 #include "trace/record/gzip_file.hpp"
 #include "trace/record/injection.hpp"
@@ -34,7 +37,15 @@ class Record : public testing::Test {
     return run();
   }
   Recorded run() {
-    return record(recording, [this](const std::string& warning) { warnings += warning; });
+    Recording opened = recording;
+    opened.through = cli::recording_channel(recording.output);
+    return record(opened, [this](const std::string& warning) { warnings += warning; });
+  }
+
+  /// Makes the output a named pipe, and returns its reading end.
+  Descriptor record_to_a_fifo() const {
+    EXPECT_EQ(mkfifo(recording.output.c_str(), 0600), 0);
+    return Descriptor{open(recording.output.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC)};
   }
 
   /// Those with this name or category.
@@ -155,12 +166,80 @@ TEST_F(Record, AMissingProgramLeavesTheOutputAsItWas) {
   EXPECT_EQ(unzipped(recording.output), "precious");
 }
 
+TEST_F(Record, ADanglingLinkGetsItsTargetOnlyIfTheProgramStarts) {
+  std::filesystem::create_symlink("target", recording.output);
+  recording.program = {folder / "absent"};
+  EXPECT_THROW(run(), std::system_error);
+  EXPECT_EQ(folder.entries(), 1);
+  run(R"("$0" launch)");
+  EXPECT_TRUE(std::filesystem::is_symlink(recording.output));
+  EXPECT_EQ(events("kernel").size(), 1U);
+}
+
+TEST_F(Record, AppendsThroughAnOpenDescriptor) {
+  const std::string log = test::written(folder / "log", std::string{"KEEP"});
+  const Descriptor appending{open(log.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)};
+  recording.output = "/dev/fd/" + std::to_string(appending.get());
+  EXPECT_TRUE(run(R"("$0" launch)").all_written);
+  const std::vector<char> bytes = test::read_file<char>(log);
+  const std::string text{bytes.begin(), bytes.end()};
+  ASSERT_TRUE(text.starts_with("KEEP"));
+  recording.output = test::written(folder / "rest", text.substr(4));
+  EXPECT_EQ(events("kernel").size(), 1U);
+}
+
+TEST_F(Record, WritesThroughAFifo) {
+  const Descriptor reader = record_to_a_fifo();
+  EXPECT_TRUE(run(R"("$0" launch)").all_written);
+  EXPECT_TRUE(std::filesystem::is_fifo(recording.output));
+  std::string bytes(1 << 16, '\0');
+  bytes.resize(std::max<ssize_t>(read(reader.get(), bytes.data(), bytes.size()), 0));
+  recording.output = test::written(folder / "copy", bytes);
+  EXPECT_EQ(events("kernel").size(), 1U);
+}
+
+class RecordToAFullFifo : public Record {
+ protected:
+  RecordToAFullFifo() {
+    const std::array<char, 4096> page = {};
+    while (write(reader.get(), page.data(), page.size()) > 0) {
+    }
+  }
+
+  Descriptor reader = record_to_a_fifo();
+};
+
+TEST_F(RecordToAFullFifo, PassesOnASignalAndEnds) {
+  const Recorded recorded = run(R"((kill -TERM $PPID); exec "$0" wait)");
+  EXPECT_EQ(recorded.ending.signal, SIGTERM);
+  EXPECT_FALSE(recorded.all_written);
+  EXPECT_NE(warnings.find("was not being read"), std::string::npos);
+}
+
+TEST_F(RecordToAFullFifo, EndsOnCtrlCThatTheProgramOutlives) {
+  const Recorded recorded = run("kill -INT $PPID; exit 3");
+  EXPECT_EQ(recorded.ending.status, 3);
+  EXPECT_FALSE(recorded.all_written);
+}
+
+TEST_F(Record, TheProgramRunsOnWhenThePipeIsClosed) {
+  std::array<int, 2> ends = {};
+  ASSERT_EQ(pipe2(ends.data(), O_CLOEXEC), 0);
+  close(ends[0]);
+  const Descriptor writer{ends[1]};
+  recording.output = "/dev/fd/" + std::to_string(writer.get());
+  const Recorded recorded = run(R"("$0" flood && exit 7)");
+  EXPECT_EQ(recorded.ending.status, 7);
+  EXPECT_FALSE(recorded.all_written);
+  EXPECT_NE(warnings.find("has closed it"), std::string::npos);
+}
+
 TEST_F(Record, TheFileIsWholeAfterEveryWrite) {
   GzipFile file{recording.output};
   const std::string long_ending(70'000, '.');
-  file.write("one", long_ending);
+  file.write("one", long_ending, {});
   EXPECT_EQ(unzipped(recording.output), "one" + long_ending);
-  file.write(" two", "!");
+  file.write(" two", "!", {});
   EXPECT_EQ(unzipped(recording.output), "one two!");
 }
 

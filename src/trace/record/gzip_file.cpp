@@ -1,7 +1,6 @@
 #include "trace/record/gzip_file.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include <array>
 #include <cerrno>
@@ -25,15 +24,9 @@ void append_little_endian(std::string& bytes, std::uint64_t value, int count) {
 
 }  // namespace
 
-GzipFile::GzipFile(std::filesystem::path path) : path_{std::move(path)} {
-  constexpr int flags = O_WRONLY | O_CREAT | O_CLOEXEC;
-  int number = open(path_.c_str(), flags | O_EXCL, 0666);
-  created_ = number >= 0;
-  if (!created_) number = open(path_.c_str(), flags, 0666);
-  if (number < 0) throw std::system_error{errno, std::generic_category(), "cannot write " + path_.string()};
-  file_ = Descriptor{number};
-  struct stat status = {};
-  regular_ = fstat(number, &status) == 0 && S_ISREG(status.st_mode);
+GzipFile::GzipFile(std::filesystem::path path, WriteThrough through)
+    : path_{std::move(path)}, through_{std::move(through)} {
+  if (!through_) open_file();
   // The quickest level, to keep up with a program that does nothing but launch.
   if (deflateInit2(&stream_, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK)
     throw std::bad_alloc{};
@@ -41,26 +34,49 @@ GzipFile::GzipFile(std::filesystem::path path) : path_{std::move(path)} {
 
 GzipFile::~GzipFile() {
   deflateEnd(&stream_);
-  if (created_ && size_ == 0) unlink(path_.c_str());
+  if (!created_.empty() && size_ == 0) unlink(created_.c_str());
 }
 
-void GzipFile::write(std::string_view text, std::string_view ending) {
-  if (error_ != 0) return;
+void GzipFile::open_file() {
+  constexpr int flags = O_WRONLY | O_CLOEXEC;
+  int number = open(path_.c_str(), flags);
+  // `O_EXCL` cannot tell this, since it refuses a link whose target is still to be made.
+  const bool absent = number < 0 && errno == ENOENT;
+  if (absent) number = open(path_.c_str(), flags | O_CREAT, 0666);
+  if (number < 0) throw std::system_error{errno, std::generic_category(), "cannot write " + path_.string()};
+  file_ = Descriptor{number};
+  std::error_code gone;
+  if (absent) created_ = std::filesystem::canonical(path_, gone);
+}
+
+void GzipFile::write(std::string_view text, std::string_view ending, const GiveUp& give_up) {
+  if (!error_.empty()) return;
   const std::string body = std::string{size_ == 0 ? header : ""} + compress(text);
   std::string tail = tail_of(ending);
   const auto end = static_cast<off_t>(size_ + body.size() + tail.size());
-  if (regular_ ? put(body + tail) && ftruncate(file_.get(), end) == 0 : put(body)) {
-    size_ += static_cast<std::int64_t>(body.size());
-    tail_ = std::move(tail);
+  if (through_) {
+    pass_on(body, give_up);
+  } else if (!put(body + tail) || ftruncate(file_.get(), end) != 0) {
+    const std::string cause = std::generic_category().message(errno);
+    error_ = "cannot write " + path_.string() + ": " + cause;
+    // The old tail goes back into space that the file already has.
+    if (ftruncate(file_.get(), static_cast<off_t>(size_ + tail_.size())) != 0 || !put(tail_)) size_ = 0;
     return;
   }
-  error_ = errno;
-  // The old tail goes back into space that the file already has.
-  if (regular_ && (ftruncate(file_.get(), static_cast<off_t>(size_ + tail_.size())) != 0 || !put(tail_))) size_ = 0;
+  size_ += static_cast<std::int64_t>(body.size());
+  tail_ = std::move(tail);
 }
 
-void GzipFile::finish() {
-  if (error_ == 0 && !regular_ && !put(tail_)) error_ = errno;
+void GzipFile::finish(const GiveUp& give_up) {
+  if (error_.empty() && through_) pass_on(tail_, give_up);
+}
+
+void GzipFile::pass_on(std::string_view bytes, const GiveUp& give_up) {
+  try {
+    through_(bytes, give_up);
+  } catch (const std::exception& error) {
+    error_ = error.what();
+  }
 }
 
 std::string GzipFile::compress(std::string_view text) {
@@ -97,7 +113,7 @@ std::string GzipFile::tail_of(std::string_view ending) const {
 }
 
 bool GzipFile::put(std::string_view bytes) {
-  if (regular_ && lseek(file_.get(), size_, SEEK_SET) < 0) return false;
+  if (lseek(file_.get(), size_, SEEK_SET) < 0) return false;
   while (!bytes.empty()) {
     const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
     if (written < 0 && errno != EINTR) return false;

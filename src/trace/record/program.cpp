@@ -14,6 +14,7 @@ namespace braid::trace {
 namespace {
 
 constexpr std::array passed_on = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+constexpr std::array interrupting = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 // The last two are taken so that a write which cannot be done only fails.
 constexpr std::array kept = {SIGCHLD, SIGPIPE, SIGXFSZ};
 
@@ -84,6 +85,7 @@ std::optional<Ending> Program::attend() {
   signalfd_siginfo signal = {};
   while (read(signals_.get(), &signal, sizeof signal) > 0) {
     const int number = static_cast<int>(signal.ssi_signo);
+    if (std::ranges::count(interrupting, number) > 0) interrupted_ = true;
     if (!ending_ && std::ranges::count(passed_on, number) > 0 && !program_has_it(signal, id_)) kill(id_, number);
   }
   int status = 0;

@@ -36,6 +36,8 @@ class Program {
   int signals() const { return signals_.get(); }
   /// Passes signals on, and gives the ending once there is one. Does not wait.
   std::optional<Ending> attend();
+  /// Whether `attend` has met a signal that asks for the end, such as Ctrl-C.
+  bool interrupted() const { return interrupted_; }
 
  private:
   void restore_signals();
@@ -45,6 +47,7 @@ class Program {
   Descriptor signals_;
   pid_t id_ = 0;
   std::optional<Ending> ending_;
+  bool interrupted_ = false;
 };
 
 }  // namespace braid::trace

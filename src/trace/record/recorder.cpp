@@ -19,6 +19,8 @@ constexpr auto write_period = 100ms;
 constexpr std::size_t most_unwritten_bytes = 1 << 20;
 // For processes that outlive the program, which may be servers that never end.
 constexpr auto grace = 2s;
+// How long a reader may keep one write waiting after Ctrl-C.
+constexpr auto patience = 2s;
 
 Window window_of(const Recording& recording, wire::Stamp origin) {
   const auto nanoseconds = [](double seconds) {
@@ -33,10 +35,22 @@ Window window_of(const Recording& recording, wire::Stamp origin) {
   return window;
 }
 
+/// Signals still reach the program while a write waits.
+GiveUp when_interrupted(Program& program) {
+  return [&program, since = Clock::now()]() mutable {
+    program.attend();
+    if (!program.interrupted()) since = Clock::now();
+    return Clock::now() > since + patience;
+  };
+}
+
 class Collector {
  public:
   Collector(const Recording& recording, const Warn& warn)
-      : recording_{recording}, warn_{warn}, window_{window_of(recording, origin_)}, file_{recording.output} {}
+      : recording_{recording},
+        warn_{warn},
+        window_{window_of(recording, origin_)},
+        file_{recording.output, recording.through} {}
 
   Recorded run() {
     Variables variables = recording_.variables;
@@ -53,9 +67,14 @@ class Collector {
       collect(program);
     }
     for (Connection& connection : connections_) connection.log.close();
-    write(ChromeJson::ending);
-    file_.finish();
-    return {*ending, tally_, file_.readable(), file_.error() == 0};
+    write(ChromeJson::ending, program);
+    if (file_.error().empty()) {
+      file_.finish(when_interrupted(program));
+      if (!file_.error().empty()) warn_(file_.error());
+    }
+    // Its folder goes while signals are still held.
+    listener_.close();
+    return {*ending, tally_, file_.readable(), file_.error().empty()};
   }
 
  private:
@@ -70,7 +89,7 @@ class Collector {
     }
   }
 
-  void collect(const Program& program) {
+  void collect(Program& program) {
     std::vector<pollfd> watched = {{program.signals(), POLLIN, 0}, {listener_.descriptor(), POLLIN, 0}};
     for (const Connection& connection : connections_) watched.push_back({connection.socket.get(), POLLIN, 0});
     poll(watched.data(), watched.size(), write_period.count());
@@ -91,20 +110,19 @@ class Collector {
   }
 
   /// With the ending that is true if nothing more is ever written.
-  void write_provisionally(const Program& program) {
+  void write_provisionally(Program& program) {
     std::string ending;
     for (const Connection& connection : connections_) ending += connection.log.cut_short_event();
     if (ending.empty()) ending = ChromeJson::end_event(program.id(), 0, true);
-    write(ending.append(ChromeJson::ending));
+    write(ending.append(ChromeJson::ending), program);
   }
 
-  void write(std::string_view ending) {
-    if (file_.error() != 0) return;
-    file_.write(json_.take(), ending);
+  void write(std::string_view ending, Program& program) {
+    if (!file_.error().empty()) return;
+    file_.write(json_.take(), ending, when_interrupted(program));
     written_ = Clock::now();
-    if (file_.error() == 0) return;
-    warn_(fmt::format("cannot write {}: {}. The recording stops here; the program runs on", recording_.output.string(),
-                      std::strerror(file_.error())));
+    if (file_.error().empty()) return;
+    warn_(file_.error() + ". The recording stops here" + (program.attend() ? "" : "; the program runs on"));
     // A process stops recording when it finds its connection closed.
     connections_.clear();
     listener_.close();

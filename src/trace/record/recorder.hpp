@@ -5,6 +5,7 @@
 
 #include "trace/record/process_log.hpp"
 #include "trace/record/program.hpp"
+#include "trace/record/write_through.hpp"
 
 namespace braid::trace {
 
@@ -16,6 +17,8 @@ struct Recording {
   std::optional<double> duration_s = std::nullopt;
   /// Those that make its processes send.
   Variables variables = {};
+  /// Needed unless `output` is a regular file or nothing, and then used in its place.
+  WriteThrough through = {};
 };
 
 struct Recorded {
