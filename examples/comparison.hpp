@@ -1,6 +1,9 @@
 // What the examples need to time themselves beside plain CUDA, and to report.
 #pragma once
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <braid/flow.hpp>
@@ -30,28 +33,39 @@ double median_ms(const Run& run) {
   return times[times.size() / 2];
 }
 
-inline void print_device(braid::Device device) {
-  std::printf("Device   %s%s\n", device.profile().name.c_str(),
-              device.is_gpu() ? "" : " (no GPU: these times are the CPU's)");
+/// Standard output, unless the file `output` is the same place: then standard error. A character device, such as a
+/// terminal or `/dev/null`, can take both.
+inline std::FILE* report_beside(const std::string& output) {
+  struct stat named{};
+  struct stat standard{};
+  const bool same = stat(output.c_str(), &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+                    named.st_dev == standard.st_dev && named.st_ino == standard.st_ino;
+  return same && !S_ISCHR(named.st_mode) ? stderr : stdout;
 }
 
-inline void print_time(const char* version, double ms, const char* how) {
-  std::printf("%-8s %9.3f ms (%s)\n", version, ms, how);
+inline void print_device(braid::Device device, std::FILE* report = stdout) {
+  std::fprintf(report, "Device   %s%s\n", device.profile().name.c_str(),
+               device.is_gpu() ? "" : " (no GPU: these times are the CPU's)");
 }
 
-inline void print_stats(const braid::GraphStats& stats) {
-  std::printf("Batches  %" PRIu64 " replayed (%" PRIu64 " patched), %" PRIu64 " built, %" PRIu64 " on streams\n",
-              stats.replayed, stats.patched, stats.built, stats.on_streams);
-  if (!stats.why_built.empty()) std::printf("         built: %s\n", stats.why_built.c_str());
-  if (!stats.why_on_streams.empty()) std::printf("         on streams: %s\n", stats.why_on_streams.c_str());
+inline void print_time(const char* version, double ms, const char* how, std::FILE* report = stdout) {
+  std::fprintf(report, "%-8s %9.3f ms (%s)\n", version, ms, how);
+}
+
+inline void print_stats(const braid::GraphStats& stats, std::FILE* report = stdout) {
+  std::fprintf(report,
+               "Batches  %" PRIu64 " replayed (%" PRIu64 " patched), %" PRIu64 " built, %" PRIu64 " on streams\n",
+               stats.replayed, stats.patched, stats.built, stats.on_streams);
+  if (!stats.why_built.empty()) std::fprintf(report, "         built: %s\n", stats.why_built.c_str());
+  if (!stats.why_on_streams.empty()) std::fprintf(report, "         on streams: %s\n", stats.why_on_streams.c_str());
 }
 
 /// Runs `compare` and gives `main`'s status: 0 if it says that the results agree, 1 if not, and 2 if it throws.
 template <class Compare>
-int exit_status(const char* program, const Compare& compare) {
+int exit_status(const char* program, const Compare& compare, std::FILE* report = stdout) {
   try {
     if (compare()) {
-      std::puts("Results  agree with the reference");
+      std::fputs("Results  agree with the reference\n", report);
       return 0;
     }
     std::fprintf(stderr, "%s: the results DIFFER from the reference\n", program);

@@ -2,21 +2,29 @@
 //
 //   filter_signal OUTPUT [INPUT]
 //
-// With no input it makes a noisy tone beside the output.
+// With no input it makes a noisy tone. Both versions are timed on regular files, so an output that is a pipe, a
+// device or a link gets a copy of the result afterwards.
 #include <braid/braid.hpp>
+#include <cerrno>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <vector>
+
+#include "comparison.hpp"
+#include "interruption.hpp"
 
 namespace {
 
-using braid::in, braid::out;
+namespace fs = std::filesystem;
+using braid::in, braid::out, example::Interruption;
 
 constexpr std::size_t radius = 16;
 
@@ -37,7 +45,7 @@ struct LowPass {
 };
 
 braid::PipelineReport filter_with_braid(braid::Device device, const std::string& input, const std::string& output) {
-  return braid::Pipeline{device, {.always_time = true}}.run(
+  return braid::Pipeline{device, {.cancellation = Interruption::cancellation(), .always_time = true}}.run(
       braid::with_halo(in(braid::File<float>{input}), radius, radius), out(braid::File<float>{output}),
       [](braid::Chunk& chunk, braid::Span<const float> x, braid::Span<float> y) {
         chunk.flow().for_each(y.size(), LowPass{chunk.halo(x).before, x.size()}, in(x), out(y));
@@ -49,9 +57,10 @@ braid::PipelineReport filter_with_braid(braid::Device device, const std::string&
 /// Both the plain version and the comparison work in parts, so that a file of any size fits.
 constexpr std::size_t part_size = std::size_t{1} << 26U;
 
-std::size_t samples_in(const std::string& path) { return std::filesystem::file_size(path) / sizeof(float); }
+std::size_t samples_in(const std::string& path) { return fs::file_size(path) / sizeof(float); }
 
 std::vector<float> read_samples(const std::string& path, std::size_t first, std::size_t count) {
+  Interruption::check();
   std::vector<float> samples(count);
   std::ifstream file{path, std::ios::binary};
   file.seekg(static_cast<std::streamoff>(first * sizeof(float)));
@@ -63,8 +72,7 @@ std::vector<float> read_samples(const std::string& path, std::size_t first, std:
 void write_samples(std::ofstream& file, const std::vector<float>& samples) {
   file.write(reinterpret_cast<const char*>(samples.data()),
              static_cast<std::streamsize>(samples.size() * sizeof(float)));
-  if (!file.flush())
-    throw std::runtime_error{"cannot write beside the output; is the folder there, and the disk not full?"};
+  if (!file.flush()) throw std::runtime_error{"cannot write a scratch file; is the disk full?"};
 }
 
 void filter_serially(braid::Device device, const std::string& input, const std::string& output) {
@@ -100,6 +108,7 @@ bool same_samples(const std::string& a, const std::string& b) {
 void make_signal(const std::string& path, std::size_t count) {
   std::vector<float> samples(count);
   for (std::size_t i = 0; i < count; ++i) {
+    Interruption::check();
     const float noise = static_cast<float>(i * 2654435761U % 1000) / 1000;
     samples[i] = std::sin(static_cast<float>(i % 628) / 100) + noise;
   }
@@ -107,59 +116,101 @@ void make_signal(const std::string& path, std::size_t count) {
   write_samples(file, samples);
 }
 
-/// A file of this program's own beside the output, removed at the end of its scope.
-class ScratchFile {
+/// A folder of this program's own, removed with all in it at the end of its scope.
+class ScratchFolder {
  public:
-  explicit ScratchFile(std::string stem) : path_(std::move(stem)) {
-    while (std::filesystem::exists(path_)) path_ += "~";
+  explicit ScratchFolder(const fs::path& parent) : path_(parent / "filter_signal-XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr)
+      throw std::system_error{errno, std::generic_category(), "cannot write in " + parent.string()};
   }
-  ScratchFile(const ScratchFile&) = delete;
-  ScratchFile& operator=(const ScratchFile&) = delete;
-  ~ScratchFile() { std::remove(path_.c_str()); }
-  [[nodiscard]] const std::string& path() const { return path_; }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+  [[nodiscard]] std::string operator/(const char* name) const { return path_ + "/" + name; }
 
  private:
   std::string path_;
 };
 
-int compare(const std::string& output, const char* given_input) {
-  const braid::Device device = braid::Device::best();
-  const ScratchFile made{output + ".input"};
-  const ScratchFile serial{output + ".serial"};
-  const std::string input = given_input != nullptr ? given_input : made.path();
+/// Whether what is written to `path` can be read back from it. `/dev/stdout` is a link, even when it leads to a file.
+bool is_plain_file(const std::string& path) {
+  const fs::file_status status = fs::symlink_status(path);
+  return !fs::is_symlink(status) && !fs::is_other(status);
+}
+
+/// Returns false if a pipe's reader has had enough, which is no failure.
+bool pass_on(const std::string& from, const std::string& to) {
+  try {
+    braid::Pipeline{braid::Device::host(), {.cancellation = Interruption::cancellation()}}.run(
+        in(braid::File<float>{from}), out(braid::File<float>{to}),
+        [](braid::Chunk& chunk, braid::Span<const float> x, braid::Span<float> y) { chunk.flow().copy(x, y); });
+    return true;
+  } catch (const braid::Cancelled&) {
+    return false;
+  }
+}
+
+struct Comparison {
+  braid::PipelineReport first;
+  braid::PipelineReport timed;
+  double serial_ms = 0;
+  bool agree = false;
+  bool written = false;
+};
+
+Comparison compare(braid::Device device, const std::string& output, const char* given_input) {
+  const Interruption interruption;
+  const bool plain = is_plain_file(output);
+  const ScratchFolder scratch{plain ? fs::absolute(output).parent_path() : fs::temp_directory_path()};
+  const std::string input = given_input != nullptr ? given_input : scratch / "input";
+  const std::string serial = scratch / "serial";
+  const std::string filtered = plain ? output : scratch / "filtered";
   if (given_input == nullptr) make_signal(input, std::size_t{1} << (device.is_gpu() ? 27U : 23U));
 
   // A first run starts CUDA, pins the ring and brings the input into the page cache, for both versions.
-  const braid::PipelineReport first = filter_with_braid(device, input, serial.path());
-  std::remove(serial.path().c_str());
+  Comparison result;
+  result.first = filter_with_braid(device, input, serial);
+  fs::remove(serial);
 
   const auto start = std::chrono::steady_clock::now();
-  filter_serially(device, input, serial.path());
-  const double serial_ms = std::chrono::duration<double, std::milli>{std::chrono::steady_clock::now() - start}.count();
-  const braid::PipelineReport report = filter_with_braid(device, input, output);
+  filter_serially(device, input, serial);
+  result.serial_ms = std::chrono::duration<double, std::milli>{std::chrono::steady_clock::now() - start}.count();
+  result.timed = filter_with_braid(device, input, filtered);
+  result.agree = same_samples(serial, filtered);
+  result.written = plain || pass_on(filtered, output);
+  return result;
+}
 
-  std::printf("Device   %s%s\n", device.profile().name.c_str(),
-              device.is_gpu() ? "" : " (no GPU: these times are the CPU's)");
-  std::printf("Signal   %zu samples in %zu chunks\n", report.size, report.chunks);
-  std::printf("Serial   %9.1f ms\n", serial_ms);
-  std::printf("braid    %9.1f ms (the first call took %.1f ms)\n", report.total_us / 1000, first.total_us / 1000);
-  std::printf("Limit    %9.1f ms (in %.1f, filter %.1f, out %.1f: overlap can gain %.2f times)\n",
-              report.limit_us / 1000, report.upload_us / 1000, report.compute_us / 1000, report.download_us / 1000,
-              report.speedup_limit);
-  const bool agree = same_samples(serial.path(), output);
-  std::printf("Results  %s; written to %s\n", agree ? "agree" : "DIFFER", output.c_str());
-  return agree ? 0 : 1;
+void print(std::FILE* report, const Comparison& result, const std::string& output) {
+  const braid::PipelineReport& timed = result.timed;
+  std::fprintf(report, "Signal   %zu samples in %zu chunks\n", timed.size, timed.chunks);
+  std::fprintf(report, "Serial   %9.1f ms\n", result.serial_ms);
+  std::fprintf(report, "braid    %9.1f ms (the first call took %.1f ms)\n", timed.total_us / 1000,
+               result.first.total_us / 1000);
+  std::fprintf(report, "Limit    %9.1f ms (in %.1f, filter %.1f, out %.1f: overlap can gain %.2f times)\n",
+               timed.limit_us / 1000, timed.upload_us / 1000, timed.compute_us / 1000, timed.download_us / 1000,
+               timed.speedup_limit);
+  std::fprintf(report, "Results  %s; %s to %s\n", result.agree ? "agree" : "DIFFER",
+               result.written ? "written" : "partly written", output.c_str());
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc < 2 || argc > 3) {
+  if (argc < 2 || argc > 3 || *argv[1] == '\0') {
     std::fprintf(stderr, "usage: filter_signal OUTPUT [INPUT]\n");
     return 2;
   }
   try {
-    return compare(argv[1], argc == 3 ? argv[2] : nullptr);
+    std::FILE* report = example::report_beside(argv[1]);
+    const braid::Device device = braid::Device::best();
+    const Comparison result = compare(device, argv[1], argc == 3 ? argv[2] : nullptr);
+    example::print_device(device, report);
+    print(report, result, argv[1]);
+    return result.agree ? 0 : 1;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "filter_signal: %s\n", error.what());
     return 2;

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "comparison.hpp"
+#include "interruption.hpp"
 #include "png_file.hpp"
 
 namespace {
@@ -153,13 +154,24 @@ std::vector<Tile> tiles_of(const Image& image) {
   return tiles;
 }
 
-bool compare(const std::string& input, const std::string& output) {
+/// Returns false if a pipe's reader has had enough, which is no failure.
+bool save(const Image& image, const std::string& output) {
+  const example::Interruption interruption;
+  try {
+    example::write_png(image, output, example::Interruption::cancellation());
+    return true;
+  } catch (const braid::Cancelled&) {
+    return false;
+  }
+}
+
+bool compare(const std::string& input, const std::string& output, std::FILE* report) {
   Image image = example::read_png(input);
   const std::vector<Tile> tiles = tiles_of(image);
   const std::vector<Pixel> expected = reference(image);
   const braid::Device device = braid::Device::best();
-  example::print_device(device);
-  std::printf("Image    %d by %d pixels; tiles: %zu\n", image.width, image.height, tiles.size());
+  example::print_device(device, report);
+  std::fprintf(report, "Image    %d by %d pixels; tiles: %zu\n", image.width, image.height, tiles.size());
 
   Buffer<Pixel> source{device, expected.size()};
   Buffer<Pixel> result{device, expected.size()};
@@ -169,7 +181,7 @@ bool compare(const std::string& input, const std::string& output) {
 
   const auto run = [&](const char* version, const auto& filter) {
     device.copy(source, result);  // so that no version passes on another's work
-    example::print_time(version, example::median_ms(filter), "with the image on the device");
+    example::print_time(version, example::median_ms(filter), "with the image on the device", report);
     device.copy(result, image.pixels);
     return image.pixels == expected;
   };
@@ -181,10 +193,9 @@ bool compare(const std::string& input, const std::string& output) {
   }
 #endif
   const bool agree = run("braid", [&] { sharpen(flow, tiles, source, result, scratch); });
-  example::print_stats(flow.stats());
+  example::print_stats(flow.stats(), report);
   if (!agree) return false;
-  example::write_png(image, output);
-  std::printf("Output   %s\n", output.c_str());
+  if (save(image, output)) std::fprintf(report, "Output   %s\n", output.c_str());
   return true;
 }
 
@@ -195,5 +206,6 @@ int main(int argc, char** argv) {
     std::fprintf(stderr, "usage: tile_filter INPUT.png OUTPUT.png (up to %zu pixels)\n", example::max_pixels);
     return 2;
   }
-  return example::exit_status("tile_filter", [&] { return compare(argv[1], argv[2]); });
+  std::FILE* report = example::report_beside(argv[2]);
+  return example::exit_status("tile_filter", [&] { return compare(argv[1], argv[2], report); }, report);
 }

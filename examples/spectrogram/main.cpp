@@ -1,16 +1,22 @@
 // A spectrogram of samples that may never end.
 //
 //   arecord -t raw -f FLOAT_LE -r 48000 | spectrogram - voice.png
+#include <poll.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <braid/error.hpp>
 #include <cctype>
+#include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <stdexcept>
 #include <string>
+#include <string_view>
+#include <tuple>
 
 #include "comparison.hpp"
 #include "self_check.hpp"
@@ -29,8 +35,9 @@ INPUT holds raw float32 samples. Every 256 give a frame of 513 float32 levels in
 to OUTPUT as they are ready; - is standard input or output. An OUTPUT that ends in .png gets a
 picture of the latest 4096 frames when the input ends.
 
-Ctrl-C ends a pipe's input and finishes the output. A second one, or one while a regular file is
-read, abandons the run. With no arguments, the program checks and times itself.
+Ctrl-C ends a pipe's input and finishes the output. A second one, one before any sample, or one
+while a regular file is read, abandons the run. SIGTERM does the same, and abandons a run that has
+not finished after 5 s. With no arguments, the program checks and times itself.
 )";
 
 /// A sixth of a second of sound at 48 kHz, which is how long a sample may wait for its chunk to fill.
@@ -40,22 +47,58 @@ braid::Cancellation end_of_input;
 braid::Cancellation cancellation;
 std::atomic<int> last_signal = 0;
 
+/// The time that `SIGTERM` leaves for finishing, and then for cleaning up.
+constexpr unsigned finishing_s = 5;
+constexpr unsigned cleaning_s = 1;
+
+void on_deadline(int /*number*/) {
+  if (cancellation.requested()) {
+    std::signal(SIGTERM, SIG_DFL);
+    std::raise(SIGTERM);
+  }
+  cancellation.request();
+  alarm(cleaning_s);
+}
+
+/// Whoever sends `SIGTERM` may never send a second, and the output may never be read.
+void note_signal(int number) {
+  static constinit std::atomic<bool> has_deadline = false;
+  last_signal = number;
+  if (number == SIGTERM && !has_deadline.exchange(true)) alarm(finishing_s);
+}
+
+/// Safe in a signal handler. Says nothing if standard error is itself a stalled or closed pipe.
+void say_at_once(std::string_view text) {
+  const int interrupted_errno = errno;
+  pollfd errors{STDERR_FILENO, POLLOUT, 0};
+  if (poll(&errors, 1, 0) == 1 && errors.revents == POLLOUT) std::ignore = write(errors.fd, text.data(), text.size());
+  errno = interrupted_errno;
+}
+
 /// `timeout` and other wrappers send one signal twice, so a second counts only after a pause.
 void on_signal(int number) {
   using Clock = std::chrono::steady_clock;
   static constinit std::atomic<Clock::time_point> first{};
   const Clock::time_point now = Clock::now();
   Clock::time_point earlier{};
-  last_signal = number;
-  if (!first.compare_exchange_strong(earlier, now) && now - earlier > std::chrono::milliseconds{500})
+  note_signal(number);
+  if (first.compare_exchange_strong(earlier, now)) {
+    if (number == SIGINT) say_at_once("spectrogram: finishing; Ctrl-C again abandons\n");
+  } else if (now - earlier > std::chrono::milliseconds{500}) {
     cancellation.request();
+  }
   end_of_input.request();
 }
 
 /// A regular file has a known length and cannot be ended early, so there the first signal cancels.
 void on_signal_with_file(int number) {
-  last_signal = number;
+  note_signal(number);
   cancellation.request();
+}
+
+/// The last progress comes before the output is put in place, so an old one can still be kept.
+void abandon_if_interrupted_with_nothing(braid::Progress progress) {
+  if (progress.total == 0 && end_of_input.requested()) cancellation.request();
 }
 
 bool is_png(const std::string& path) {
@@ -85,10 +128,13 @@ void draw(const braid::File<float>& /*input*/, const std::string& output, const 
 void convert(const std::string& input, const std::string& output) {
   std::error_code unreadable;  // the pipeline reports it
   const bool has_length = input != "-" && std::filesystem::is_regular_file(input, unreadable);
+  std::signal(SIGALRM, on_deadline);
   for (const int number : {SIGINT, SIGTERM}) std::signal(number, has_length ? on_signal_with_file : on_signal);
 
-  const braid::PipelineOptions options{
-      .chunk_size = chunk_size, .cancellation = &cancellation, .end_of_input = &end_of_input};
+  const braid::PipelineOptions options{.chunk_size = chunk_size,
+                                       .progress = abandon_if_interrupted_with_nothing,
+                                       .cancellation = &cancellation,
+                                       .end_of_input = &end_of_input};
   const braid::File<float> samples{input == "-" ? "/dev/stdin" : input};
   if (is_png(output)) return draw(samples, output, options);
   with_braid(braid::Device::best(), samples, braid::File<float>{output == "-" ? "/dev/stdout" : output}, options);

@@ -8,13 +8,31 @@ if(TARGET inference)
   set_tests_properties(Examples.Inference PROPERTIES SKIP_REGULAR_EXPRESSION "no driver|no GPU")
 endif()
 
+if(TARGET tutorial_after)
+  add_test(NAME Examples.TutorialBefore COMMAND tutorial_before)
+  add_test(NAME Examples.TutorialAfter COMMAND tutorial_after)
+  set_tests_properties(Examples.TutorialBefore Examples.TutorialAfter PROPERTIES
+                       SKIP_REGULAR_EXPRESSION "driver version is insufficient|no CUDA-capable device")
+endif()
+
 include(spectrogram.cmake)
 include(heat.cmake)
 include(server.cmake)
 
+function(braid_test_outputs group program)
+  add_test(NAME Examples.${group}Outputs
+           COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/outputs.py $<TARGET_FILE:${program}> ${group})
+  if(NOT Python3_FOUND)
+    set_tests_properties(Examples.${group}Outputs PROPERTIES DISABLED ON)
+  endif()
+endfunction()
+braid_test_outputs(FilterSignal filter_signal)
+
 if(NOT TARGET tile_filter)
   return()
 endif()
+
+braid_test_outputs(TileFilter tile_filter)
 
 # The two files hold one picture: with a palette, and as interlaced 16-bit RGB.
 set(filter $<TARGET_FILE:tile_filter>)

@@ -60,6 +60,11 @@ def unread(pipe) -> int:
     return struct.unpack("i", fcntl.ioctl(pipe, termios.FIONREAD, b"\0\0\0\0"))[0]
 
 
+def handles(process, number: int) -> bool:
+    caught = Path(f"/proc/{process.pid}/status").read_text().partition("SigCgt:")[2].split()[0]
+    return bool(int(caught, 16) >> (number - 1) & 1)
+
+
 class Case(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
@@ -196,6 +201,30 @@ class Endings(Case):
         wait_until(lambda: process.send_signal(signal.SIGINT) or process.poll() is not None)
         self.assertEqual(process.returncode, -signal.SIGINT)
 
+    def test_ctrl_c_before_any_sample_keeps_the_old_output(self):
+        Path("out").write_text("old")
+        for part_of_a_sample in (b"\0", b"\0\0\0"):
+            self.interrupt("out", part_of_a_sample, status=-signal.SIGINT)
+        process = self.start("-", "out")
+        wait_until(lambda: handles(process, signal.SIGINT))
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(PATIENCE_S), -signal.SIGINT)
+        self.assertEqual(Path("out").read_text(), "old")
+        self.assert_files("out")
+
+    def test_sigterm_finishes_the_output(self):
+        process = self.start("-", "out")
+        self.feed(process, SAMPLES)
+        process.terminate()
+        self.assertEqual(process.wait(PATIENCE_S), 0)
+        self.assert_frames(Path("out").read_bytes())
+
+    def test_output_that_is_not_read_is_abandoned_by_sigterm(self):
+        process = self.start("/dev/zero", "-", stdin=DEVNULL)
+        wait_until(lambda: unread(process.stdout) > 60_000)
+        process.terminate()
+        self.assertEqual(process.wait(PATIENCE_S), -signal.SIGTERM)
+
     def test_killed_run_keeps_the_old_output(self):
         Path("out").write_text("old")
         process = self.start("-", "out")
@@ -239,6 +268,16 @@ class Png(Case):
         self.interrupt("out.png")
         self.assert_picture(Path("out.png").read_bytes())
         self.assert_files("out.png")
+
+    def test_for_a_fifo_with_no_reader_says_how_to_abandon_it(self):
+        os.mkfifo("fifo.png")
+        process = self.start("-", "fifo.png")
+        self.feed(process, SAMPLES)
+        process.send_signal(signal.SIGINT)
+        wait_until(lambda: unread(process.stderr) > 0)
+        self.assertIn(b"finishing; Ctrl-C again abandons", process.stderr.readline())
+        wait_until(lambda: process.send_signal(signal.SIGINT) or process.poll() is not None)
+        self.assertEqual(process.returncode, -signal.SIGINT)
 
     def test_of_no_samples_is_refused(self):
         self.convert("out.png", b"", status=2)
