@@ -18,7 +18,8 @@ endfunction()
 add_executable(braid-bench explain_speed.cpp main.cpp measure.cpp model_speed.cpp results.cpp training_trace.cpp)
 if(BRAID_HAS_CUDA)
   target_sources(braid-bench PRIVATE
-    by_hand.cpp chain.cpp compile_time.cpp divergence.cu element_wise.cu graph_by_hand.cpp graph_flag.cpp
+    allocations.cpp by_hand.cpp chain.cpp compile_time.cpp copies.cpp host_time.cu
+    divergence.cu element_wise.cu graph_by_hand.cpp graph_flag.cpp
     graph_kernels.cu graph_loops.cpp graph_shapes.cpp graph_updates.cpp kernels.cu loop_trial.cpp pipeline_limit.cpp
     pipeline_sizes.cpp signal.cpp)
   target_compile_definitions(braid-bench PRIVATE BRAID_HAS_CUDA)

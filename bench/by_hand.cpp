@@ -110,6 +110,12 @@ void StagedByHand::run() {
   together_.arrive_and_wait();
 }
 
+void StagedByHand::host_copies_alone() {
+  uses_gpu_ = false;
+  run();
+  uses_gpu_ = true;
+}
+
 void StagedByHand::work(std::size_t thread) {
   const Span<const float> input = signal_->input();
   for (std::size_t turn = 0;; ++turn) {
@@ -120,6 +126,7 @@ void StagedByHand::work(std::size_t thread) {
     slot.size = std::min(slot.pinned.size(), input.size() - slot.offset);
     const std::size_t bytes = slot.size * sizeof(float);
     std::memcpy(slot.pinned.data(), input.data() + slot.offset, bytes);
+    if (!uses_gpu_) continue;
     check(cudaMemcpyAsync(slot.x.data(), slot.pinned.data(), bytes, cudaMemcpyHostToDevice, slot.stream.native()));
     churn_by_hand(slot.stream.native(), slot.x.data(), slot.y.data(), slot.size, rounds_);
     check(cudaMemcpyAsync(slot.pinned.data(), slot.y.data(), bytes, cudaMemcpyDeviceToHost, slot.stream.native()));
@@ -128,7 +135,7 @@ void StagedByHand::work(std::size_t thread) {
 
 void StagedByHand::drain(Slot& slot) const {
   if (slot.size == 0) return;
-  check(cudaStreamSynchronize(slot.stream.native()));
+  if (uses_gpu_) check(cudaStreamSynchronize(slot.stream.native()));
   auto* to = reinterpret_cast<std::byte*>(signal_->output().data() + slot.offset);
   const auto* from = reinterpret_cast<const std::byte*>(slot.pinned.data());
   const std::size_t bytes = std::exchange(slot.size, 0) * sizeof(float);

@@ -51,6 +51,8 @@ class StagedByHand {
   ~StagedByHand();
 
   void run();
+  /// The bound that host memory sets: the same copies into and out of the slots, with no GPU.
+  void host_copies_alone();
 
  private:
   struct Slot {
@@ -68,6 +70,7 @@ class StagedByHand {
   const Signal* signal_;
   int rounds_;
   bool streaming_stores_;
+  bool uses_gpu_ = true;
   bool stopping_ = false;
   std::atomic<std::size_t> next_offset_ = 0;
   std::vector<Slot> slots_;

@@ -26,6 +26,8 @@ void first_call(const Context& context);
 void pinned_memory(const Context& context);
 void ordinary_memory(const Context& context);
 void sizes(const Context& context);
+void copies(const Context& context);
+void host_time(const Context& context);
 void chain(const Context& context);
 void graphs(const Context& context);
 void graph_memory(const Context& context);

@@ -19,6 +19,14 @@ __global__ void link(const int* x, int* y) {
   y[i] = x[i] + 1;
 }
 
+template <class Input, class Output>
+PipelineReport churn_in_chunks(const Input& x, const Output& y, int rounds, const PipelineOptions& options) {
+  static const Device gpu = Device::gpu();
+  return Pipeline{gpu, options}.run(in(x), out(y), [&](Chunk& chunk, Span<const float> from, Span<float> to) {
+    chunk.flow().launch(churn, {blocks_for(to.size()), block}, in(from), out(to), to.size(), rounds);
+  });
+}
+
 }  // namespace
 
 void check(int cuda_status) {
@@ -31,10 +39,11 @@ void churn_by_hand(NativeStream stream, const float* x, float* y, std::size_t si
 }
 
 PipelineReport churn_with_braid(Span<const float> x, Span<float> y, int rounds, const PipelineOptions& options) {
-  static const Device gpu = Device::gpu();
-  return Pipeline{gpu, options}.run(in(x), out(y), [&](Chunk& chunk, Span<const float> from, Span<float> to) {
-    chunk.flow().launch(churn, {blocks_for(to.size()), block}, in(from), out(to), to.size(), rounds);
-  });
+  return churn_in_chunks(x, y, rounds, options);
+}
+
+PipelineReport churn_with_braid(const File<float>& x, const File<float>& y, int rounds) {
+  return churn_in_chunks(x, y, rounds, {});
 }
 
 void link_by_hand(NativeStream stream, const int* x, int* y) { link<<<link_size / block, block, 0, stream>>>(x, y); }

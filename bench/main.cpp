@@ -28,6 +28,8 @@ std::vector<Group> all_groups() {
           {"pinned", pinned_memory},
           {"ordinary", ordinary_memory},
           {"sizes", sizes},
+          {"copies", copies},
+          {"host-time", host_time},
           {"chain", chain},
           {"graphs", graphs},
           {"graph-memory", graph_memory},

@@ -29,6 +29,7 @@ double seconds_of(const std::function<void()>& work) {
 std::vector<Measurement> measure(const std::vector<Variant>& variants, const Protocol& protocol) {
   for (const Variant& variant : variants) {
     const bool checked = variant.has_result && protocol.is_right;
+    if (protocol.before_each) protocol.before_each();
     if (checked) protocol.reset();
     variant.run();
     if (checked && !protocol.is_right()) throw WrongResult{variant.name + " gave a wrong result"};
@@ -42,6 +43,7 @@ std::vector<Measurement> measure(const std::vector<Variant>& variants, const Pro
   for (int run = 0; run < protocol.runs; ++run) {
     std::ranges::shuffle(order, random);
     for (const std::size_t i : order) {
+      if (protocol.before_each) protocol.before_each();
       let_threads_sleep();
       const double seconds = seconds_of([&] {
         for (int call = 0; call < protocol.calls; ++call) variants[i].run();

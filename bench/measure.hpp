@@ -31,6 +31,8 @@ struct Protocol {
   std::function<bool()> is_right = nullptr;
   /// Calls in one timed run. The first call after another variant's costs microseconds more.
   int calls = 1;
+  /// Called before every run, and not timed.
+  std::function<void()> before_each = nullptr;
 };
 
 double seconds_of(const std::function<void()>& work);
