@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -95,6 +96,7 @@ Channel::Channel(const std::string& path, Direction direction, const GiveUp& giv
   const int descriptor = open_channel(path, direction, give_up);
   if (descriptor < 0) throw_file_error(direction == Direction::upload ? "open" : "write", path, errno);
   file_ = std::make_unique<OpenFile>(descriptor, path);
+  is_socket_ = ::isfdtype(descriptor, S_IFSOCK) == 1;
 }
 
 /// A named pipe that has not yet had a writer reads as ended, but is not ready.
@@ -142,7 +144,9 @@ void Channel::write(const std::byte* from, std::size_t bytes, const GiveUp& give
 
 std::size_t Channel::write_some(const std::byte* from, std::size_t bytes) const {
   const NoSigpipe guard;
-  const ssize_t put = ::write(file_->descriptor(), from, bytes);
+  // A socket's descriptor is the caller's, and may block.
+  const ssize_t put =
+      is_socket_ ? ::send(file_->descriptor(), from, bytes, MSG_DONTWAIT) : ::write(file_->descriptor(), from, bytes);
   if (put >= 0) return static_cast<std::size_t>(put);
   if (errno == EPIPE || errno == ECONNRESET) throw reader_gone(file_->path());
   if (errno != EINTR && errno != EAGAIN) throw_file_error("write", file_->path(), errno);

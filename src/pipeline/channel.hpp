@@ -47,6 +47,7 @@ class Channel {
  private:
   std::unique_ptr<OpenFile> file_;
   Direction direction_;
+  bool is_socket_ = false;
   bool ended_ = false;
   /// The start of an element whose rest is still to come.
   std::vector<std::byte> stray_;

@@ -1,5 +1,6 @@
 // Pipes, devices and descriptors as a pipeline's files.
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -174,6 +175,11 @@ TEST_P(Channels, CancellingEndsARunThatWaitsForAWriterAReaderOrRoom) {
   const int idle_reader = open(pipe.path().c_str(), O_RDONLY | O_NONBLOCK);
   EXPECT_TRUE(is_cancelled(in(x), out(pipe)));
   close(idle_reader);
+  std::array<int, 2> sockets{};
+  ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets.data()), 0);
+  x.resize(2'000'000);
+  EXPECT_TRUE(is_cancelled(in(x), out(descriptor(sockets[0]))));
+  EXPECT_EQ(close(sockets[0]) + close(sockets[1]), 0);
   EXPECT_EQ(folder.entries(), 1);
 }
 
