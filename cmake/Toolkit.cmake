@@ -50,4 +50,8 @@ set(CMAKE_CUDA_COMPILER ${BRAID_NVCC})
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
 set(BRAID_HAS_CUDA ON)
+if(CUDAToolkit_VERSION VERSION_LESS 13.0)
+  # With this nvcc, GCC warns of the visibility of every lambda that captures a type from an unnamed namespace.
+  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wno-attributes>)
+endif()
 message(STATUS "braid: CUDA ${CUDAToolkit_VERSION}, architectures ${CMAKE_CUDA_ARCHITECTURES}")

@@ -224,8 +224,9 @@ braid_expect_of_toolkit(CompilerTooNew 1 "too new for CUDA 13.0: gcc versions la
                         "-DCOMPLAINT=#error -- unsupported GNU version! gcc versions later than 15 are not supported!")
 braid_expect_of_toolkit(GlibcTooNew 1 "glibc .* too new for CUDA 13.0.*newer toolkit" -DRELEASE=13.0
                         "-DCOMPLAINT=bits/mathcalls.h(206): error: exception specification is incompatible")
-braid_expect_of_toolkit(TooOld 1 "11.8 is too old" -DRELEASE=11.8)
-braid_expect_of_toolkit(LocalGpus 0 "picked 86 90[.]" "-DLOCAL_GPUS=8.6 9.0 8.6 6.1")
+braid_expect_of_toolkit(TooOld 1 "12.6 is too old: braid needs 12.8" -DRELEASE=12.6)
+braid_expect_of_toolkit(OldestIsTried 1 "12.8 cannot compile.*out of luck" -DRELEASE=12.8 "-DCOMPLAINT=out of luck")
+braid_expect_of_toolkit(LocalGpus 0 "picked 86 90[.]" "-DLOCAL_GPUS=8.6 9.0 8.6 6.1 12.1")
 braid_expect_of_toolkit(NoLocalGpu 0 "picked 75-real 80-real 90[.]" -DLOCAL_GPUS=)
 
 set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 include(${CMAKE_CURRENT_LIST_DIR}/../../cmake/CheckToolkit.cmake)
 
 if(DEFINED LOCAL_GPUS)
-  braid_pick_architectures(picked "${LOCAL_GPUS}" "sm_75\nsm_86\nsm_90\n")
+  braid_pick_architectures(picked "${LOCAL_GPUS}" "sm_61\nsm_75\nsm_86\nsm_90\n")
   string(REPLACE ";" " " picked "${picked}")
   message("picked ${picked}.")
   return()

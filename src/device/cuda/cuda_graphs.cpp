@@ -8,6 +8,7 @@
 #include "device/cuda/driver.hpp"
 #include "device/cuda/fill.hpp"
 #include "device/cuda/loop_kernel.hpp"
+#include "device/cuda/versions.hpp"
 #include "device/host_function.hpp"
 #include "device/region.hpp"
 
