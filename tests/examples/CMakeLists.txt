@@ -18,6 +18,7 @@ endif()
 include(spectrogram.cmake)
 include(heat.cmake)
 include(server.cmake)
+include(ranks.cmake)
 
 function(braid_test_outputs group program)
   add_test(NAME Examples.${group}Outputs
