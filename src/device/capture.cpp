@@ -21,7 +21,13 @@ CaptureState::CaptureState(DeviceState& device, NativeStream stream, CaptureMode
   if (stream == legacy_stream())
     throw CaptureError{"the legacy default stream cannot be captured; capture a Stream of your own"};
   device.graphs().begin_capture(stream, mode);
-  failure_of([&] { id_ = device.graphs().capture_of(stream).value_or(0); });
+  try {
+    id_ = device.graphs().capture_of(stream).value_or(0);
+  } catch (...) {
+    // Without its number, the capture's graph could not keep its buffers.
+    failure_of([&] { device.graphs().destroy(device.graphs().end_capture(stream)); });
+    throw;
+  }
   if (mode != CaptureMode::relaxed) ++strict_captures;
 }
 

@@ -10,6 +10,7 @@
 #include "device/checks.hpp"
 #include "device/core.hpp"
 #include "device/device_state.hpp"
+#include "device/drain.hpp"
 #include "device/graph_state.hpp"
 #include "device/host/host_backend.hpp"
 #include "device/region.hpp"
@@ -79,7 +80,7 @@ void Device::copy_now(const CopyRequest& request, const std::source_location& wh
     kind_of(*state_, copy.from);
     kind_of(*state_, copy.to);
     state_->backend().copy(legacy_stream(), copy.from, copy.to);
-    state_->backend().synchronize(legacy_stream());
+    if (const std::exception_ptr error = drain(state_->backend(), legacy_stream())) std::rethrow_exception(error);
   });
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "device/blame.hpp"
+#include "device/drain.hpp"
 #include "device/graph_state.hpp"
 
 namespace braid::detail {
@@ -16,6 +16,18 @@ Handle take_idle(std::mutex& mutex, std::vector<Handle>& idle) {
   const Handle handle = idle.back();
   idle.pop_back();
   return handle;
+}
+
+/// Work that faulted has ended too; the fault is reported by whoever waits for it. Any other failure
+/// says nothing about the work.
+bool has_ended(Backend& backend, NativeEvent event) noexcept {
+  try {
+    return backend.query(event);
+  } catch (const FaultError&) {
+    return true;
+  } catch (...) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -83,7 +95,14 @@ void* DeviceState::allocate(Space space, std::size_t bytes) {
 void DeviceState::keep_for(NativeStream stream, Belongings belongings) {
   constexpr std::size_t operations_between_polls = 32;
   if (belongings.empty()) return;
-  Ref<Snapshot> until = make_ref<Snapshot>(*this, stream);
+  Ref<Snapshot> until;
+  try {
+    until = make_ref<Snapshot>(*this, stream);
+  } catch (...) {
+    // Without an event, only the stream can tell when they are free.
+    drain(*backend_, stream);
+    throw;
+  }
   std::vector<Kept> finished;
   const std::scoped_lock lock{kept_mutex_};
   std::deque<Kept>& kept = kept_[stream];
@@ -104,10 +123,7 @@ Belongings DeviceState::take_captured(std::uint64_t capture) {
 
 void DeviceState::take_finished(std::deque<Kept>& kept, std::vector<Kept>& finished) noexcept {
   for (; !kept.empty(); kept.pop_front()) {
-    // Work that faulted has ended too; the fault is reported by whoever waits for it.
-    bool ended = true;
-    failure_of([&] { ended = backend_->query(kept.front().until->event()); });
-    if (!ended) return;
+    if (!has_ended(*backend_, kept.front().until->event())) return;
     finished.push_back(std::move(kept.front()));
   }
 }

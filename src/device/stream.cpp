@@ -25,10 +25,12 @@ void issue(Backend& backend, NativeStream stream, const NodeSpec& spec) {
   if (spec.kind == NodeKind::host) backend.call(stream, *spec.function);
 }
 
-void keep_alive(const StreamState& stream, Belongings belongings) {
-  if (belongings.empty()) return;
+void issue_and_keep(const StreamState& stream, const NodeSpec& spec, Belongings belongings) {
   DeviceState& device = stream.device();
+  if (belongings.empty()) return issue(device.backend(), stream.native(), spec);
+  // Asked first, since a failure afterwards would drop what the operation uses.
   const std::optional<std::uint64_t> capture = device.graphs().capture_of(stream.native());
+  issue(device.backend(), stream.native(), spec);
   // A buffer allocated in this stream or this capture is freed in its order, and must not be held past that.
   std::erase_if(belongings.allocations, [&](const Ref<Allocation>& each) {
     return capture ? each->capture() == capture : each->stream() == &stream;
@@ -69,8 +71,7 @@ void Stream::submit(const Request& request) const {
   CheckedRequest checked = check_request(state_->device(), request, "Stream");
   try {
     if (checked.spec.function != nullptr) checked.spec.function->report_to(state_->failure());
-    issue(state_->backend(), native(), checked.spec);
-    keep_alive(*state_, std::move(checked.belongings));
+    issue_and_keep(*state_, checked.spec, std::move(checked.belongings));
   } catch (Error& error) {
     blame_request(error, request, "Stream");
     throw;

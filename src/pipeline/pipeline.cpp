@@ -7,6 +7,7 @@
 
 #include "device/blame.hpp"
 #include "device/core.hpp"
+#include "device/drain.hpp"
 #include "device/region.hpp"
 #include "device/toolkit.hpp"
 #include "flow/flow_state.hpp"
@@ -184,7 +185,7 @@ class PipelineRun {
       flow->executor().continue_in(stream);
       return Core::wrap<Flow>(std::move(flow));
     } catch (...) {
-      failure_of([&] { backend.synchronize(stream); });
+      drain(backend, stream);
       device_->give_back(stream, settings_.priority);
       throw;
     }

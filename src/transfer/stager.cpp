@@ -7,6 +7,7 @@
 
 #include "device/blame.hpp"
 #include "device/cpu_quota.hpp"
+#include "device/drain.hpp"
 
 namespace braid::detail {
 namespace {
@@ -24,6 +25,21 @@ constexpr std::ptrdiff_t pieces_per_event = 4;
 constexpr std::size_t idle_threads_when_link_bound = 3;
 /// Polling gives way to naps once the GPU is evidently busy with something long.
 constexpr std::chrono::microseconds nap_time{50};
+
+/// Each flow writes its step's name into the error that it gets, so two transfers cannot share one.
+std::exception_ptr copy_of(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const FaultError& fault) {
+    return std::make_exception_ptr(fault);
+  } catch (const DeviceError& refusal) {
+    return std::make_exception_ptr(refusal);
+  } catch (const MemoryError& shortage) {
+    return std::make_exception_ptr(shortage);
+  } catch (...) {
+    return error;
+  }
+}
 
 }  // namespace
 
@@ -232,10 +248,10 @@ void Stager::issue(Side& side, std::span<Parcel> parcels, std::vector<Parcel>& f
     moved = make_ref<Snapshot>(*device_, stream);
   });
   // Without an event, only the stream can tell when the slots are free.
-  if (error && stream != nullptr) failure_of([&] { device_->backend().synchronize(stream); });
+  if (error && stream != nullptr) drain(device_->backend(), stream);
   for (Parcel& parcel : parcels) {
     parcel.moved = moved;
-    if (error) parcel.error = error;
+    if (error) parcel.error = copy_of(error);
     if (parcel.error) {
       failed.push_back(std::move(parcel));
     } else {
@@ -261,7 +277,12 @@ void Stager::poll(Side& side, std::vector<Parcel>& arrived) {
     if (oldest.moved.get() != complete)
       oldest.error = failure_of([&] { moved = device_->backend().query(oldest.moved->event()); });
     if (!moved) return;
-    if (!oldest.error) complete = oldest.moved.get();
+    if (oldest.error) {
+      // The copy may still be using its slot and the caller's device memory.
+      for (NativeStream stream : side.streams) drain(device_->backend(), stream);
+    } else {
+      complete = oldest.moved.get();
+    }
     arrived.push_back(std::move(oldest));
     side.in_flight.pop_front();
   }
