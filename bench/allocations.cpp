@@ -18,5 +18,14 @@ void* operator new(std::size_t bytes) {
   return memory;
 }
 
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  ++count;
+  const auto multiple = static_cast<std::size_t>(alignment);
+  void* memory = std::aligned_alloc(multiple, ((bytes / multiple) + 1) * multiple);
+  if (memory == nullptr) throw std::bad_alloc{};
+  return memory;
+}
+
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }

@@ -67,12 +67,13 @@ void host_time(const Context& context) {
       {.runs = 51, .scale = 1e6 / (steps * batches), .reset = reset, .is_right = is_right, .before_each = finish});
 
   constexpr int rounds = 20;
-  const std::size_t before = allocations_so_far();
+  double allocations = 0;
   for (int round = 0; round < rounds; ++round) {
     finish();
+    const std::size_t before = allocations_so_far();
     with_braid();
+    allocations += static_cast<double>(allocations_so_far() - before) / (rounds * batches);
   }
-  const double allocations = static_cast<double>(allocations_so_far() - before) / (rounds * batches);
   finish();
   context.report(
       {"Recording and submitting a replayed batch of 50 functor steps",

@@ -31,6 +31,7 @@ add_library(braid STATIC
   device/overlap.cpp
   device/pitched.cpp
   device/probes.cpp
+  device/recycled.cpp
   device/ref.cpp
   device/region.cpp
   device/request.cpp

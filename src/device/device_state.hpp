@@ -15,6 +15,7 @@
 #include "device/belongings.hpp"
 #include "device/helpers.hpp"
 #include "device/memory_pool.hpp"
+#include "device/recycled.hpp"
 
 namespace braid::detail {
 
@@ -23,6 +24,8 @@ class Snapshot final : public Counted {
  public:
   Snapshot(DeviceState& device, NativeStream stream, bool timing = false);
   ~Snapshot() override;
+  static void* operator new(std::size_t bytes) { return take_recycled(bytes); }
+  static void operator delete(void* memory) noexcept { recycle(memory, sizeof(Snapshot)); }
 
   [[nodiscard]] NativeEvent event() const noexcept { return event_; }
   [[nodiscard]] bool is_timed() const noexcept { return timing_; }

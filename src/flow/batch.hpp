@@ -51,6 +51,8 @@ struct Step {
   bool checks_keys = false;
   /// A copy that is to use no copy engine.
   bool by_kernel = false;
+  /// It is the reason that its batch keeps some buffer alive.
+  bool adds_owner = false;
   Origin origin = {};
   Launch launch = {};
   Invoke invoke = nullptr;
@@ -61,11 +63,37 @@ struct Step {
 
 inline bool is_write(const Declared& access) { return access.mode != AccessMode::read; }
 
+class KeptBatch;
+
 /// Steps in program order, in flat storage that `clear` leaves for reuse.
+///
+/// A batch may expect to repeat a model. While its steps do, it only points at the model's, and keeps its
+/// own just where an argument's value differs.
 class Batch {
  public:
+  /// Only for an empty batch. The model does not change, and `can_be_model()`.
+  void expect(const Ref<KeptBatch>& model);
+  /// The same, and takes all the model's steps. The model keeps their buffers alive.
+  void repeat(const Ref<KeptBatch>& model);
+  /// Steps that run none of the caller's code on the host, and hold nothing but bytes.
+  [[nodiscard]] bool can_be_model() const;
+  /// A copy that keeps no buffer alive.
+  [[nodiscard]] Ref<KeptBatch> as_model() const;
+  /// The model's serial number, if the batch has all its steps and so its shape and addresses; else 0.
+  [[nodiscard]] std::uint64_t model_of_shape() const noexcept;
+  /// The same if the step is the model's in every byte.
+  [[nodiscard]] std::uint64_t model_of(std::size_t index) const noexcept {
+    return model_ != nullptr && seen_[index] == &model_->steps_[index] ? model_number_ : 0;
+  }
+
   /// Copies the step's arguments, and keeps the buffers that it declares alive.
   void add(const Step& step, std::span<const Declared> accesses);
+  /// Whether the launch, unnamed and not yet prepared, is sure to become the model's next step in every byte.
+  [[nodiscard]] bool expects(const Launch& launch, std::span<const Declared> accesses,
+                             const std::source_location& where) const;
+  /// That step; and adding it.
+  [[nodiscard]] const Step& expected() const { return model_->steps_[seen_.size()]; }
+  void add_expected(std::span<const Declared> accesses) { see(expected(), accesses); }
   /// Adds only what a planner looks at, and keeps nothing alive.
   void add_for_planning(LaneKind lane, bool barrier, std::span<const Declared> accesses);
   void append(const Batch& other);
@@ -73,21 +101,33 @@ class Batch {
   const char* keep_name(const char* name) { return values_.keep(name); }
   void clear() noexcept;
 
-  [[nodiscard]] bool empty() const noexcept { return steps_.empty(); }
-  [[nodiscard]] std::size_t size() const noexcept { return steps_.size(); }
+  [[nodiscard]] bool empty() const noexcept { return size() == 0; }
+  [[nodiscard]] std::size_t size() const noexcept { return model_ != nullptr ? seen_.size() : steps_.size(); }
   [[nodiscard]] std::size_t capacity() const noexcept { return steps_.capacity(); }
-  [[nodiscard]] std::size_t access_count() const noexcept { return accesses_.size(); }
+  /// At least as many as its steps have.
+  [[nodiscard]] std::size_t access_count() const noexcept { return all_accesses().size(); }
   [[nodiscard]] std::size_t loop_count() const noexcept { return loop_count_; }
   [[nodiscard]] bool checks_keys() const noexcept { return checks_keys_; }
-  const Step& operator[](std::size_t index) const { return steps_[index]; }
+  const Step& operator[](std::size_t index) const { return model_ != nullptr ? *seen_[index] : steps_[index]; }
   [[nodiscard]] std::span<const Declared> accesses(const Step& step) const {
-    return {accesses_.data() + step.first_access, step.access_count};
+    return {all_accesses().data() + step.first_access, step.access_count};
   }
   [[nodiscard]] std::span<const Ref<Allocation>> owners() const noexcept { return owners_; }
   [[nodiscard]] bool holds_orphan() const noexcept;
 
  private:
-  void keep_alive(Allocation* owner);
+  [[nodiscard]] const std::vector<Declared>& all_accesses() const noexcept {
+    return model_ != nullptr ? model_->accesses_ : accesses_;
+  }
+  bool follow_model(const Step& step, std::span<const Declared> accesses);
+  void see(const Step& step, std::span<const Declared> accesses) {
+    if (step.adds_owner) keep_alive(accesses);
+    seen_.push_back(&step);
+  }
+  [[nodiscard]] bool has_accesses(const Step& step, std::span<const Declared> accesses) const;
+  void leave_model();
+  void store(const Step& step, const Arguments& arguments, std::span<const Declared> accesses);
+  bool keep_alive(std::span<const Declared> accesses);
 
   std::vector<Step> steps_;
   std::vector<Declared> accesses_;
@@ -95,6 +135,13 @@ class Batch {
   ValueStore values_;
   std::size_t loop_count_ = 0;
   bool checks_keys_ = false;
+
+  /// Kept until `clear`, even once the batch has left it: the steps so far use its values.
+  Ref<KeptBatch> lender_;
+  const Batch* model_ = nullptr;
+  std::uint64_t model_number_ = 0;
+  /// While there is a model: each step, in the model or in `steps_`.
+  std::vector<const Step*> seen_;
 };
 
 /// The step's one argument.

@@ -91,6 +91,7 @@ Ref<Receipt> Executor::accept(SubmissionPtr& open, const Sequel& sequel) {
 
   if (!hold) {
     dispatch(std::exchange(open, spare_submission()), sequel);
+    expect_model(*open);
   } else if (held_->batch.size() >= steps_shuffled_together) {
     release_held(sequel);
   }

@@ -187,6 +187,7 @@ class Executor final : public Counted {
   void unless_stopped(const F& work);
 
   // executor_graphs.cpp: steps in a stream, as graphs or one by one.
+  void expect_model(Submission& open) const;
   void choose_graphs(Submission& submission);
   void issue(const Task& task, NativeStream stream);
   void issue(Submission& submission, std::uint32_t index, NativeStream stream);
@@ -233,7 +234,7 @@ class Executor final : public Counted {
   std::vector<std::unique_ptr<Lane>> lanes_;
   std::size_t blocked_tasks_ = 0;
   std::vector<OnHost> on_host_;
-  std::deque<SubmissionPtr> in_flight_;
+  Queue<SubmissionPtr> in_flight_;
   std::size_t batches_in_flight_ = 0;
   std::vector<SubmissionPtr> spares_;
   std::uint64_t submissions_ = 0;
@@ -242,6 +243,7 @@ class Executor final : public Counted {
   bool failure_reported_ = false;
   std::uint64_t default_stream_followed_at_ = 0;
   std::size_t work_since_poll_ = 0;
+  std::vector<Place> scratch_;
   /// Made at the first batch that may use it.
   std::unique_ptr<GraphCache> graphs_;
   std::uint64_t batches_without_graphs_ = 0;

@@ -17,6 +17,10 @@ GraphStats Executor::stats() {
   return stats;
 }
 
+void Executor::expect_model(Submission& open) const {
+  if (graphs_ && graphs_->model()) open.batch.expect(graphs_->model());
+}
+
 void Executor::choose_graphs(Submission& submission) {
   if (submission.batch.empty() || submission.is_own) return;
   if (!graphs_ && settings_.graphs_for_loops && (settings_.graphs_for_batches || submission.batch.loop_count() != 0)) {

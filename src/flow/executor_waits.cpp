@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "device/blame.hpp"
+#include "device/drain.hpp"
 #include "flow/executor.hpp"
 
 namespace braid::detail {
@@ -32,7 +33,11 @@ void Executor::wait(SubmissionPtr& open) {
   flush(lock, open, {.more_follow = false});
   settle(lock, frontier());
   // A caller who waits after every batch then grows only one batch's storage.
-  if (!spares_.empty() && spares_.back()->batch.capacity() > open->batch.capacity()) std::swap(open, spares_.back());
+  if (!spares_.empty() && spares_.back()->batch.capacity() > open->batch.capacity()) {
+    open->clear();
+    std::swap(open, spares_.back());
+    expect_model(*open);
+  }
   await_callbacks(lock);
   throw_any_failure(lock);
   if (callback_error_) std::rethrow_exception(std::exchange(callback_error_, nullptr));
@@ -110,7 +115,7 @@ void Executor::settle(Lock& lock, const std::vector<Place>& places) {
   lock.unlock();
   std::exception_ptr first_error;
   for (NativeStream stream : streams) {
-    std::exception_ptr error = failure_of([&] { device_->backend().synchronize(stream); });
+    std::exception_ptr error = drain(device_->backend(), stream);
     if (!first_error) first_error = std::move(error);
   }
   lock.lock();
@@ -161,7 +166,8 @@ void Executor::keep_pace(Lock& lock, bool may_wait) {
   if (work_since_poll_ < work_between_polls && (device_->orphans().count == 0 || !newly_holds_orphan())) return;
   work_since_poll_ = 0;
   poll();
-  want(frontier());
+  scratch_ = frontier(std::move(scratch_));
+  want(scratch_);
 
   while (const Submission* obstacle = may_wait ? too_far_behind() : nullptr) await(lock, obstacle->frontier);
 }

@@ -84,6 +84,7 @@ Recording Flow::keep_steps(const Callback<>& body) {
   for (const Ref<Allocation>& owner : kept->batch.owners()) {
     if (owner->has_recycler()) Scratch::withdraw(*owner);
   }
+  kept->is_model = kept->batch.can_be_model();
   return Recording{std::move(kept)};
 }
 
@@ -93,7 +94,11 @@ Ticket Flow::replay(const Recording& recording) {
     throw UsageError{"Flow::replay: the recording is not this flow's"};
   if (!state_->recorder().open()->batch.empty()) submit();
   Submission& open = *state_->recorder().open();
-  open.batch.append(kept->batch);
+  if (kept->is_model) {
+    open.batch.repeat(recording.batch_);
+  } else {
+    open.batch.append(kept->batch);
+  }
   open.repeats = true;
   return submit();
 }

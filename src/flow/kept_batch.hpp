@@ -1,17 +1,25 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include "flow/batch.hpp"
 
 namespace braid::detail {
 
-/// Steps that run more than once: a recording, or a loop's body.
+/// Steps that run more than once: a recording, a loop's body, or the model of a batch that repeats.
 class KeptBatch final : public Counted {
  public:
   Batch batch;
   /// The executor of the flow that recorded it.
   Ref<Counted> owner;
+  /// Whether `batch.can_be_model()`, once it is complete.
+  bool is_model = false;
+  /// Unlike its address, never used again.
+  const std::uint64_t number = ++made;
+
+ private:
+  static inline std::atomic<std::uint64_t> made = 0;
 };
 
 struct Loop {

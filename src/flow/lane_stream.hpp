@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <queue>
 #include <utility>
 #include <vector>
 
 #include "device/device_state.hpp"
+#include "device/recycled.hpp"
 
 namespace braid::detail {
 
@@ -62,7 +62,7 @@ class LaneStream {
   LaneStream* lender_;
   NativeStream stream_ = nullptr;
   std::uint64_t issued_ = 0;
-  std::deque<Mark> marks_;
+  Queue<Mark> marks_;
   std::priority_queue<std::uint64_t, std::vector<std::uint64_t>, std::greater<>> wanted_;
 };
 

@@ -1,5 +1,6 @@
 #include "flow/recorder.hpp"
 
+#include <algorithm>
 #include <braid/error.hpp>
 
 #include "device/blame.hpp"
@@ -10,6 +11,9 @@
 
 namespace braid::detail {
 namespace {
+
+constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+constexpr std::size_t launches_remembered = 32;
 
 Step make_step(StepKind kind, LaneKind lane, const Origin& origin, const Arguments& arguments = {}) {
   Step step;
@@ -95,7 +99,7 @@ void Recorder::check_device_arguments(std::span<const Declared> accesses) {
   for (std::size_t i = 0; i < accesses.size(); ++i) {
     if (!is_passed(accesses[i])) continue;
     const Region& region = accesses[i].region;
-    constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    if (region.owner != nullptr && &region.owner->device() == &executor_->device()) continue;
     Checked& checked =
         checked_[(reinterpret_cast<std::uintptr_t>(region.data) * golden_ratio >> 32U) % checked_.size()];
     if (checked.waits == waits && checked.data == region.data && checked.bytes >= extent_bytes(region)) continue;
@@ -104,11 +108,43 @@ void Recorder::check_device_arguments(std::span<const Declared> accesses) {
   }
 }
 
+Origin Recorder::prepare(Launch& launch, const std::source_location& where) {
+  const char* name = next_name_ ? take_name(nullptr) : nullptr;
+  const Unshaped* unshaped = launch.unshaped;
+  // Those with arrays or keys have more to be checked than their size.
+  if (++launches_ < launches_remembered || (unshaped != nullptr && unshaped->work.spread > Spread::strided))
+    return prepare_launch(executor_->device().backend(), launch, name, where);
+
+  if (prepared_.empty()) prepared_.resize(launches_remembered);
+  const Kernel& kernel = launch.kernel;
+  const std::uintptr_t key = reinterpret_cast<std::uintptr_t>(kernel.on_gpu) + launch.items + launch.shape.grid.x +
+                             (std::size_t{launch.shape.grid.y} << 8U) + (std::size_t{launch.shape.grid.z} << 16U);
+  Prepared& known = prepared_[(key * golden_ratio >> 32U) % launches_remembered];
+  if (known.kernel.name != nullptr && known.kernel.on_gpu == kernel.on_gpu && known.kernel.on_host == kernel.on_host &&
+      known.given == launch.shape &&
+      (unshaped != nullptr ? known.by_work && known.work == unshaped->work : !known.by_work)) {
+    launch.kernel = known.kernel;
+    launch.shape = known.shape;
+    launch.unshaped = nullptr;
+    return {name != nullptr ? name : known.kernel.name, where};
+  }
+  const Shape given = launch.shape;
+  const Origin origin = prepare_launch(executor_->device().backend(), launch, name, where);
+  known = {given, unshaped != nullptr ? unshaped->work : Work{}, unshaped != nullptr, launch.kernel, launch.shape};
+  return origin;
+}
+
 void Recorder::launch(const Launch& launch, std::span<const Declared> accesses, const std::source_location& where) {
+  if (!next_name_ && batch().expects(launch, accesses, where)) {
+    // The caller's own pointers may have been freed since.
+    if (!std::ranges::all_of(accesses, [](const Declared& access) { return access.region.owner != nullptr; }))
+      as_step(batch().expected().origin, [&] { check_device_arguments(accesses); });
+    return batch().add_expected(accesses);
+  }
   Step step{.checks_keys = launch.unshaped != nullptr && launch.unshaped->key_count != 0, .launch = launch};
   const bool is_functor = launch.kernel.name != nullptr;
   if (is_functor) step.launch.shape.early_start = launch.items <= most_items_for_early_start;
-  step.origin = prepare_launch(executor_->device().backend(), step.launch, take_name(nullptr), where);
+  step.origin = prepare(step.launch, where);
   as_step(step.origin, [&] { check_device_arguments(accesses); });
   if (!hardware::is_empty(step.launch.shape.grid)) batch().add(step, accesses);
 }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "flow/executor.hpp"
 #include "flow/perform.hpp"
@@ -48,6 +49,16 @@ class Recorder {
     std::uint64_t waits = 0;
   };
 
+  /// A launch as the caller gave it, and as the device prepared it.
+  struct Prepared {
+    Shape given;
+    Work work;
+    bool by_work = false;
+    Kernel kernel;
+    Shape shape;
+  };
+
+  Origin prepare(Launch& launch, const std::source_location& where);
   Batch& batch() noexcept { return collecting_ != nullptr ? *collecting_ : open_->batch; }
   const char* take_name(const char* fallback);
   void check_device_arguments(std::span<const Declared> accesses);
@@ -57,6 +68,9 @@ class Recorder {
   Batch* collecting_ = nullptr;
   std::optional<std::string> next_name_;
   std::array<Checked, 64> checked_{};
+  /// By kernel and size; made once a flow has launched enough to gain by it.
+  std::vector<Prepared> prepared_;
+  std::size_t launches_ = 0;
 };
 
 }  // namespace braid::detail

@@ -18,8 +18,6 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t most_threads = 32;
 constexpr std::size_t slots_per_thread = 2;
 constexpr std::size_t fewest_slots = 8;
-/// With a second stream, one copy is set up while the other runs.
-constexpr std::size_t streams_per_side = 2;
 constexpr std::ptrdiff_t pieces_per_event = 4;
 /// With threads to spare, host memory is not the limit, and fewer, larger copies suit the link.
 constexpr std::size_t idle_threads_when_link_bound = 3;
@@ -239,11 +237,10 @@ void Stager::start_downloads() {
 
 /// Pieces that queued up for the driver share an event, so the further behind it is, the less each costs.
 void Stager::issue(Side& side, std::span<Parcel> parcels, std::vector<Parcel>& failed) {
-  NativeStream stream = nullptr;
+  NativeStream& stream = side.stream;
   Ref<Snapshot> moved;
   std::exception_ptr error = failure_of([&] {
-    while (side.streams.size() < streams_per_side) side.streams.push_back(device_->take_stream());
-    stream = side.streams[side.turn++ % streams_per_side];
+    if (stream == nullptr) stream = device_->take_stream();
     for (Parcel& parcel : parcels) parcel.error = failure_of([&] { copy_on_device(parcel, stream); });
     moved = make_ref<Snapshot>(*device_, stream);
   });
@@ -279,7 +276,7 @@ void Stager::poll(Side& side, std::vector<Parcel>& arrived) {
     if (!moved) return;
     if (oldest.error) {
       // The copy may still be using its slot and the caller's device memory.
-      for (NativeStream stream : side.streams) drain(device_->backend(), stream);
+      drain(device_->backend(), side.stream);
     } else {
       complete = oldest.moved.get();
     }

@@ -56,9 +56,8 @@ class Stager {
 
   struct Side {
     std::deque<JobHandle> ready;
-    // The driver's alone.
-    std::vector<NativeStream> streams;
-    std::size_t turn = 0;
+    // The driver's alone. With two streams in turn, copies took a fifth longer.
+    NativeStream stream = nullptr;
     std::deque<Parcel> in_flight;
   };
 

@@ -1,6 +1,7 @@
 // Batches that become graphs by themselves, fixed batches, loops and reductions.
 #include <algorithm>
 #include <numeric>
+#include <random>
 #include <thread>
 
 #include "device/region.hpp"
@@ -43,6 +44,48 @@ TEST_P(FlowGraphs, RepeatingBatchBecomesAGraphAndIsPatchedOnlyWhenItChanges) {
   }
   EXPECT_EQ(counts(flow), (Counts{2, 1, 4, 2}));
   EXPECT_EQ(flow.read(x), expected);
+}
+
+TEST_P(FlowGraphs, ALongSteadyLoopStillNoticesEveryKindOfChange) {
+  Buffer<Word> x = buffer_of(Words(2));
+  Words expected(2);
+  Flow flow{device()};
+  std::mt19937 random{1};
+  for (int batch = 0; batch < 600; ++batch) {
+    const auto rarely = [&](unsigned one_in) { return batch % 40 > 20 && random() % one_in == 0; };
+    const std::size_t steps = rarely(5) ? 4 + (random() % 9) : 8;
+    for (std::size_t step = 0; step < steps; ++step) {
+      const std::size_t at = rarely(30) ? 1 : 0;
+      const Word salt = rarely(4) ? static_cast<Word>(random()) : 1;
+      if (rarely(60)) {
+        flow.fill(x.subspan(at, 1), salt);
+        expected[at] = salt;
+      } else {
+        chain(flow, x.subspan(at, 1), expected[at], 1, salt);
+      }
+    }
+    flow.submit();
+    if (batch % 7 != 0) continue;
+    flow.wait();
+    ASSERT_EQ(contents(x), expected) << batch;
+  }
+}
+
+TEST_P(FlowGraphs, ASteadyLoopKeepsNoBufferAliveAndNamesTheRightStep) {
+  Flow flow{device()};
+  {
+    Buffer<Word> x = buffer_of({0});
+    Word expected = 0;
+    for (int batch = 0; batch < 30; ++batch) {
+      chain(flow, x, expected, 4, 1);
+      flow.submit();
+    }
+    chain(flow.named("renamed"), x, expected, 4, 1);
+    EXPECT_TRUE(says(flow.dot(), "renamed"));
+  }
+  EXPECT_GT(device().memory_use().device_bytes, 0);
+  flow.wait();
+  EXPECT_EQ(device().memory_use().device_bytes, 0);
 }
 
 TEST_P(FlowGraphs, AddressesThatTakeTurnsEachGetAGraphThatNeedsNoPatch) {

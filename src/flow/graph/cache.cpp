@@ -19,6 +19,8 @@ constexpr unsigned sightings_before_building = 3;
 constexpr unsigned most_extra_sightings = 1024;
 constexpr std::uint64_t uses_that_pay = 8;
 constexpr unsigned returns_before_own_graphs = 16;
+/// Making a model costs about as much as recording a batch.
+constexpr unsigned repeats_before_model = 8;
 constexpr std::size_t shapes_watched = 1024;
 
 /// Launches of one graph never overlap, and whatever follows one follows all of it. That costs
@@ -37,8 +39,8 @@ void GraphCache::choose(const Batch& batch, bool repeats, Planner& planner, Outl
   if (batch.size() < fewest_nodes) return decline("the batch has too few steps for a graph to gain");
   if (batch.size() > most_steps) return decline("the batch has over 2,048 steps");
 
-  signature_.read(batch);
-  const std::uint64_t hash = signature_.hash();
+  read_signature(batch);
+  const std::uint64_t hash = hash_;
   Entry* entry = find(hash);
   const auto add_entry = [&](std::uint64_t with_hash) {
     return &add(batch, with_hash, outside_graphs(batch), forced_ ? HostTies{} : HostTies{batch}, fewest_nodes);
@@ -48,7 +50,8 @@ void GraphCache::choose(const Batch& batch, bool repeats, Planner& planner, Outl
       return decline("the batch's shape has not been seen often enough");
     entry = add_entry(hash);
   }
-  if (const std::uint64_t places = signature_.hash_of_places(); takes_turns(*entry, places)) {
+  if (const std::uint64_t places = places_; takes_turns(*entry, places)) {
+    signature_model_ = 0;
     signature_.add(places);
     entry = find(hash ^ places);
     if (entry == nullptr) {
@@ -61,6 +64,26 @@ void GraphCache::choose(const Batch& batch, bool repeats, Planner& planner, Outl
   if (entry->ties.would_delay_others(batch, planner))
     return decline("a graph would make some steps wait for a host step that they do not need");
   draw(*entry, batch, outline);
+  learn_model(batch);
+}
+
+void GraphCache::read_signature(const Batch& batch) {
+  const std::uint64_t model = batch.model_of_shape();
+  if (model != 0 && model == signature_model_) return;
+  signature_model_ = 0;
+  signature_.read(batch);
+  const std::uint64_t hash = signature_.hash();
+  const std::uint64_t places = signature_.hash_of_places();
+  repeats_ = model == 0 && hash == hash_ && places == places_ ? repeats_ + 1 : 0;
+  hash_ = hash;
+  places_ = places;
+  signature_model_ = model;
+}
+
+void GraphCache::learn_model(const Batch& batch) {
+  if (repeats_ < repeats_before_model) return;
+  repeats_ = 0;
+  if (batch.can_be_model()) model_ = batch.as_model();
 }
 
 Ref<GraphPiece> GraphCache::piece_for(const Loop& loop) {
@@ -73,6 +96,7 @@ Ref<GraphPiece> GraphCache::piece_for(const Loop& loop) {
     why_on_streams_ = "the loop's body has over 2,048 steps";
     return {};
   }
+  signature_model_ = 0;
   signature_.read(body);
   for (const std::uint64_t word : {std::uint64_t{reinterpret_cast<std::uintptr_t>(loop.stop)}, loop.max_iterations})
     signature_.add(word);

@@ -43,6 +43,8 @@ class GraphCache {
 
   /// Leaves `outline` empty if the batch is to run on streams. `repeats` says that it is sure to.
   void choose(const Batch& batch, bool repeats, Planner& planner, Outline& outline);
+  /// What the next batch is likely to repeat; null at first.
+  [[nodiscard]] const Ref<KeptBatch>& model() const noexcept { return model_; }
   Ref<GraphPiece> piece_for(const Loop& loop);
 
   /// Takes note of how a piece ran, and at last of how its batch did.
@@ -84,6 +86,8 @@ class GraphCache {
     unsigned count = 0;
   };
 
+  void read_signature(const Batch& batch);
+  void learn_model(const Batch& batch);
   Entry* find(std::uint64_t hash);
   bool takes_turns(Entry& entry, std::uint64_t places);
   bool seen_often_enough(std::uint64_t hash);
@@ -98,6 +102,13 @@ class GraphCache {
   bool forced_;
   bool overlaps_copies_;
   Signature signature_;
+  std::uint64_t hash_ = 0;
+  std::uint64_t places_ = 0;
+  /// The model from which those three were read, or 0.
+  std::uint64_t signature_model_ = 0;
+  Ref<KeptBatch> model_;
+  /// Batches in a row with one shape and one set of addresses, that followed no model.
+  unsigned repeats_ = 0;
   /// The latest used first.
   std::list<Entry> entries_;
   std::vector<Sighting> sightings_;

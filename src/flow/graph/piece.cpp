@@ -50,6 +50,12 @@ Outcome GraphPiece::launch(NativeStream stream, const Batch& batch) {
   try {
     outcome = bring_up_to_date(batch);
   } catch (const FaultError&) {
+    // The nodes' contents are now ahead of the executable's, and the host device goes on after a fault.
+    executable_ = {};
+    for (Node& node : nodes_) {
+      node.contents.clear();
+      node.model = 0;
+    }
     throw;
   } catch (const Error& error) {
     trouble_ = error.what();
@@ -79,6 +85,8 @@ std::optional<double> GraphPiece::take_time_us() {
 Outcome GraphPiece::bring_up_to_date(const Batch& batch) {
   Outcome outcome = executable_ ? Outcome::replayed : Outcome::built;
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    const std::uint64_t model = batch.model_of(part_.steps[i]);
+    if (std::exchange(nodes_[i].model, model) == model && model != 0) continue;
     const Step& step = batch[part_.steps[i]];
     if (!note_contents(nodes_[i], batch, step)) continue;
     if (step.kind == StepKind::on_stream) capture(nodes_[i], step);

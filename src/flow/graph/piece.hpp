@@ -43,6 +43,8 @@ class GraphPiece final : public Counted {
     NativeNode native = nullptr;
     /// All of the step that the node depends on.
     std::vector<std::byte> contents;
+    /// The model whose step that is, or 0.
+    std::uint64_t model = 0;
     /// A capturable step's latest capture.
     Ref<GraphState> captured;
   };
