@@ -5,6 +5,7 @@ set(BRAID_CUDA AUTO CACHE STRING "Build for GPUs: ON, OFF, or AUTO to follow whe
 option(BRAID_BUILD_COMMAND "Build the braid command and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(BRAID_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(BRAID_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BRAID_INSTALL "Install the library with the project" ${PROJECT_IS_TOP_LEVEL})
 option(BRAID_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
 set(BRAID_SANITIZE "" CACHE STRING "A value for -fsanitize=")
 
@@ -14,13 +15,28 @@ endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-include(GNUInstallDirs)
+# This fills the cache, and would so change where a parent project installs.
+if(BRAID_INSTALL OR BRAID_BUILD_COMMAND)
+  include(GNUInstallDirs)
+endif()
 include(cmake/Toolkit.cmake)
 include(cmake/Targets.cmake)
 find_package(Threads REQUIRED)
 
 add_subdirectory(src)
-include(cmake/Install.cmake)
+if(BRAID_HAS_CUDA)
+  # Only for a target that names a CUDA standard: one in a directory without CUDA could not ask for it.
+  target_compile_features(braid INTERFACE $<$<BOOL:$<TARGET_PROPERTY:CUDA_STANDARD>>:cuda_std_20>)
+endif()
+if(NOT PROJECT_IS_TOP_LEVEL)
+  include(cmake/Subproject.cmake)
+endif()
+if(BRAID_INSTALL)
+  include(cmake/Install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/Package.cmake)
+  endif()
+endif()
 
 if(BRAID_BUILD_EXAMPLES)
   add_subdirectory(examples)

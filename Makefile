@@ -2,6 +2,8 @@
 #               and explain a bundled recording (TRACE= names your own)
 # make test     build everything and run the tests
 # make build    build the library, the command, the benchmark and the examples
+# make package  make an archive and a .deb in build/packages
+# make adoption build and run examples/consumer from the packages and from a git URL
 # make lint     check the format, and run clang-tidy
 # make sanitize run the host device's tests under ASan, UBSan and TSan
 #
@@ -19,7 +21,7 @@ export BRAID_TRACE := $(value TRACE)
 
 configure = cmake --preset $(1) -DBRAID_CUDA=$(CUDA) $(CMAKE_OPTIONS)
 
-.PHONY: run test build lint sanitize clean
+.PHONY: run test build package adoption lint sanitize clean
 .NOTPARALLEL:
 
 run:
@@ -43,6 +45,18 @@ test:
 	$(call configure,default)
 	cmake --build build
 	ctest --preset default --parallel 2
+
+package:
+	@scripts/install-packages library command deb
+	$(call configure,package)
+	cmake --build build/package --target braid-command
+	cpack --config build/package/CPackConfig.cmake -B "$$PWD/build/packages"
+
+adoption:
+	@scripts/install-packages library command deb git
+	$(call configure,no-tests)
+	cmake --build build --target braid-command
+	scripts/check-adoption build
 
 lint:
 	@scripts/install-packages library command tests lint

@@ -7,8 +7,10 @@ install(EXPORT braid-targets NAMESPACE braid:: DESTINATION ${braid_package_dir})
 if(TARGET braid-command)
   install(TARGETS braid-command)
 endif()
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/braid RENAME copyright)
 
 configure_package_config_file(cmake/braid-config.cmake.in braid-config.cmake INSTALL_DESTINATION ${braid_package_dir})
+# A program that builds with one release builds with every later one.
 write_basic_package_version_file(braid-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/braid-config.cmake ${PROJECT_BINARY_DIR}/braid-config-version.cmake
+install(FILES ${PROJECT_BINARY_DIR}/braid-config.cmake ${PROJECT_BINARY_DIR}/braid-config-version.cmake cmake/Cuda20.cmake
         DESTINATION ${braid_package_dir})
