@@ -72,7 +72,9 @@ void* GpuMemory::allocate(Space space, std::size_t bytes) {
     return data;
   }
   data = allocate_on(stream_, bytes);
-  BRAID_CUDA(cudaStreamSynchronize, stream_);
+  const cudaError_t status = attempt(cudaStreamSynchronize, stream_);
+  if (status != cudaSuccess) free(space, data);
+  check("cudaStreamSynchronize", status);
   return data;
 }
 
