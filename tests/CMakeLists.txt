@@ -35,7 +35,10 @@ add_executable(braid-tests
   pipeline/feeds_test.cpp
   pipeline/files_test.cpp
   pipeline/layout_test.cpp
-  pipeline/pipeline_test.cpp)
+  pipeline/pipeline_test.cpp
+  faults/failing_backend.cpp
+  faults/failing_calls_test.cpp
+  faults/sweep.cpp)
 if(BRAID_HAS_CUDA)
   target_sources(braid-tests PRIVATE
     hardware/occupancy_oracle_test.cpp
@@ -151,6 +154,7 @@ endif()
 
 if(TARGET braid-command)
   add_subdirectory(cli)
+  add_subdirectory(endurance)
   add_subdirectory(report)
   braid_expect(Command.DeviceSaysWhatThereIs 0 "^(no driver|no GPU|no CUDA toolkit|[0-9]+ GPU)" $<TARGET_FILE:braid-command> device)
   braid_expect(Command.DeviceWithNoGpuVisible 0 "status.: .no-(gpu|driver|toolkit)"
@@ -237,7 +241,7 @@ if(BRAID_HAS_CUDA)
                                -DCUDAToolkit_ROOT=${CUDAToolkit_BIN_DIR}/.. -DCMAKE_CUDA_ARCHITECTURES=75)
 endif()
 add_test(NAME Package.IsFoundAndLinks
-         COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/build/consumer ${CMAKE_CURRENT_BINARY_DIR}/consumer
+         COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${PROJECT_SOURCE_DIR}/examples/consumer ${CMAKE_CURRENT_BINARY_DIR}/consumer
                  --build-generator ${CMAKE_GENERATOR} --build-options ${consumer_options} --test-command consumer)
 set_tests_properties(Package.Installs PROPERTIES FIXTURES_SETUP installed)
 set_tests_properties(Package.IsFoundAndLinks PROPERTIES FIXTURES_REQUIRED installed)

@@ -22,8 +22,8 @@ using namespace detail;
 constexpr std::chrono::seconds only_a_hang_lasts{60};
 /// braid's threads may hold an event or a buffer for a moment after the wait that they ended.
 constexpr std::chrono::seconds only_a_leak_lasts{5};
-/// Two for each direction, which staging keeps for good.
-constexpr int staging_streams = 4;
+/// One for each direction, which staging keeps for good.
+constexpr int staging_streams = 2;
 /// The number of calls varies a little with timing, so one short run does not end a sweep.
 constexpr int short_runs_at_the_end = 3;
 

@@ -46,6 +46,18 @@ TEST_P(FlowGraphs, RepeatingBatchBecomesAGraphAndIsPatchedOnlyWhenItChanges) {
   EXPECT_EQ(flow.read(x), expected);
 }
 
+TEST_P(FlowGraphs, AThreadThatHasNeverCalledCudaMayPatchAndLaunch) {
+  Buffer<Word> x = buffer_of({0});
+  Word expected = 0;
+  Flow flow{device(), {.mode = Mode::graphs, .follow_default_stream = false}};
+  for (Word salt = 0; salt < 3; ++salt) {
+    chain(flow, x, expected, 2, salt);
+    std::thread{[&] { flow.submit(); }}.join();
+  }
+  EXPECT_EQ(flow.stats().patched, 2);
+  EXPECT_EQ(flow.read(x), expected);
+}
+
 TEST_P(FlowGraphs, ALongSteadyLoopStillNoticesEveryKindOfChange) {
   Buffer<Word> x = buffer_of(Words(2));
   Words expected(2);

@@ -112,10 +112,12 @@ struct Patching {
   NativeNode node;
 };
 
+/// CUDA 12's runtime fails on a while node. The driver numbers types and errors alike.
 cudaGraphNodeType type_of(NativeNode node) {
-  cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
-  BRAID_CUDA(cudaGraphNodeGetType, node, &type);
-  return type;
+  static const auto get_type = driver_function<decltype(cuGraphNodeGetType)>("cuGraphNodeGetType");
+  CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+  check("cuGraphNodeGetType", static_cast<cudaError_t>(get_type(node, &type)));
+  return static_cast<cudaGraphNodeType>(type);
 }
 
 bool starts_early(NativeNode node) {
@@ -130,7 +132,7 @@ bool starts_early(NativeNode node) {
 
 bool is_plain(const Shape& shape) { return !shape.cooperative && shape.cluster == Dim{}; }
 
-/// As with launches, the driver's own call is quicker, and does nothing where it cannot work.
+/// As with launches, the driver's own call is quicker.
 bool patch_directly(NativeExecutable executable, NativeNode node, const Launch& launch) {
   static const auto set_parameters =
       driver_function<decltype(cuGraphExecKernelNodeSetParams)>("cuGraphExecKernelNodeSetParams");
@@ -295,7 +297,7 @@ class CudaGraphs final : public GraphBackend {
     // In the order of `cudaGraphNodeType`.
     constexpr std::array kinds{NodeKind::kernel, NodeKind::copy,  NodeKind::fill, NodeKind::host,
                                NodeKind::child,  NodeKind::empty, NodeKind::wait, NodeKind::record};
-    const CurrentDevice current{index_};
+    const DriverScope driver{index_};
     const cudaGraphNodeType type = type_of(node);
     const auto number = static_cast<std::size_t>(type);
     cudaKernelNodeParams kernel{};
@@ -326,6 +328,7 @@ class CudaGraphs final : public GraphBackend {
   }
 
   bool patch(NativeExecutable executable, NativeNode node, const NodeSpec& spec) override {
+    const DriverScope driver{index_};
     // A patch leaves a node's attributes and edges as they are.
     if (spec.kind == NodeKind::kernel && !spec.same_attributes && !has_attributes_of(node, spec.launch.shape))
       return false;
