@@ -67,7 +67,7 @@ PlannedStep& Planner::place(const Batch& batch, std::uint32_t index, Plan& plan)
   const std::span<const Declared> accesses = batch.accesses(step);
   const bool repeats = batch.size() == 1 && cycle_.comes_next(accesses);
   bool follows_previous = false;
-  if (repeats) {
+  if (repeats && previous_) {
     need(*previous_);
   } else {
     catch_up();
