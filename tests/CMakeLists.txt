@@ -34,6 +34,7 @@ add_executable(braid-tests
   pipeline/channels_test.cpp
   pipeline/feeds_test.cpp
   pipeline/files_test.cpp
+  pipeline/hand_over_test.cpp
   pipeline/layout_test.cpp
   pipeline/pipeline_test.cpp
   faults/failing_backend.cpp

@@ -15,6 +15,7 @@
 #include "pipeline/arrays.hpp"
 #include "pipeline/errand.hpp"
 #include "pipeline/feeds.hpp"
+#include "pipeline/hand_over.hpp"
 #include "pipeline/layout.hpp"
 #include "pipeline/slot_values.hpp"
 
@@ -28,11 +29,6 @@ constexpr int compute_streams = 4;
 constexpr std::size_t most_fed_streams = 8;
 
 using Clock = std::chrono::steady_clock;
-/// A chunk is issued by another thread, while the next is read, if reading takes longer than the
-/// hand-over. A source that takes many times as long as the issuing is probably waiting for its
-/// data, and the hand-over would then only add latency.
-constexpr std::chrono::microseconds shortest_read_to_overlap{8};
-constexpr int most_issues_in_a_read = 5;
 
 }  // namespace
 
@@ -216,7 +212,7 @@ class PipelineRun {
     if (!feeds_) return true;
     const Clock::time_point start = Clock::now();
     feeds_->read(chunk);
-    read_time_ = Clock::now() - start;
+    hand_over_.note_read(Clock::now() - start);
     issuing_.join();
     // One of these throws the cause.
     while (feeds_->is_interrupted() && !tickets_.empty()) finish_oldest();
@@ -229,14 +225,14 @@ class PipelineRun {
     if (!feeds_) return tickets_.push_back({flow_.submit(), written_});
     Ticket& ticket = tickets_.emplace_back(Submitted{{}, written_}).ticket;
     const auto issue = [this, &ticket, delivery = feeds_->delivery(written_)] {
-      const Clock::time_point start = Clock::now();
       ticket = flow_.submit();
       ticket.on_done(delivery);
-      issue_time_ = Clock::now() - start;
     };
-    const bool gains = read_time_ > shortest_read_to_overlap && read_time_ < most_issues_in_a_read * issue_time_;
-    if (gains && layout_.lag == 0 && overlaps_steps(settings_.mode)) return issuing_.start(device_->helpers(), issue);
+    if (layout_.lag == 0 && overlaps_steps(settings_.mode) && hand_over_.pays())
+      return issuing_.start(device_->helpers(), issue);
+    const Clock::time_point start = Clock::now();
     issue();
+    hand_over_.note_issue(Clock::now() - start);
   }
 
   void finish_oldest() {
@@ -292,9 +288,8 @@ class PipelineRun {
   /// After what its steps use, so that it is destroyed, and waits, first.
   Flow flow_;
   std::deque<Submitted> tickets_;
-  Clock::duration read_time_{};
-  Clock::duration issue_time_{};
-  /// Until it is joined, it has the flow, the last ticket and the time above.
+  HandOver hand_over_;
+  /// Until it is joined, it has the flow and the last ticket.
   Errand issuing_;
 };
 
