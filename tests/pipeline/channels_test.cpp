@@ -16,8 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void pass_on(Chunk& chunk, Span<const Word> x, Span<Word> y) { chunk.flow().copy(x, y); }
-
 std::string bytes_of(const Words& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Word)};
 }

@@ -30,8 +30,6 @@ Source<Word> endless() {
   return Source<Word>{[](Span<Word> room) { return std::ranges::fill(room, 1) - room.begin(); }};
 }
 
-void pass_on(Chunk& chunk, Span<const Word> x, Span<Word> y) { chunk.flow().copy(x, y); }
-
 TEST_P(Feeds, GiveWhatWholeArraysGiveForAnyLengthHaloAndDepth) {
   for (const Halo reach : {Halo{}, Halo{5, 0}, Halo{3, 7}, Halo{150, 130}}) {
     for (const std::size_t size : {0, 1, 63, 64, 65, 128, 700}) {

@@ -14,6 +14,8 @@ inline Words stencil_of(const Words& x, Halo reach) {
   return y;
 }
 
+inline void pass_on(Chunk& chunk, Span<const Word> x, Span<Word> y) { chunk.flow().copy(x, y); }
+
 struct StencilBody {
   void operator()(Chunk& chunk, Span<const Word> x, Span<Word> y) const {
     stencil(chunk.flow(), x, chunk.halo(x).before, reach, y);
