@@ -36,7 +36,7 @@ struct Occupancy {
 
   /// The nearest launch of which an SM holds more blocks. What need not change keeps its value, and
   /// the block shrinks only if threads are a limit. All is 0 if no change gains a block.
-  struct Gain {
+  struct NextBlock {
     int blocks_per_sm = 0;
     int warps_per_sm = 0;
     int threads = 0;
@@ -53,7 +53,7 @@ struct Occupancy {
   /// `warps_per_sm` over the most that an SM holds, 0 to 1.
   double warp_share = 0;
   Limits limited_by;
-  Gain gain;
+  NextBlock next_block;
 
   /// How often the grid fills the GPU, rounded up; 0 if it is empty or the block fits no SM.
   std::uint64_t waves = 0;

@@ -55,7 +55,7 @@ void declare(CLI::App& app, DeviceOptions& options) {
   auto* json = app.add_flag("--json", options.json, "Print JSON");
   auto* measure = app.add_flag("--measure", options.measure, "Time a GPU, and print its profile for braid sim");
   measure->excludes(json);
-  app.add_option("--index", options.index, "The GPU to measure")->capture_default_str()->needs(measure);
+  app.add_option("--device", options.device, "The GPU to measure")->capture_default_str()->needs(measure);
   app.add_option("--output", options.output, "Write the profile to this file")->type_name("FILE")->needs(measure);
 }
 
@@ -64,7 +64,7 @@ void declare(CLI::App& app, OccupancyOptions& options) {
   app.add_option("--sms", options.sms, "Number of SMs (default without --cc: that of GPU 0)");
   app.add_option("--threads", options.threads, "Threads a block")->capture_default_str();
   app.add_option("--registers", options.registers, "Registers a thread, from nvcc --resource-usage");
-  app.add_option("--shared", options.shared_bytes, "Bytes of shared memory a block, static and dynamic together");
+  app.add_option("--shared-bytes", options.shared_bytes, "Bytes of shared memory a block, static and dynamic together");
   app.add_option("--blocks", options.blocks, "Blocks in the grid, to count waves");
   app.add_flag("--json", options.json, "Print JSON");
 }
@@ -75,7 +75,7 @@ void declare(CLI::App& app, SimOptions& options) {
     app.add_option(flag, list, summary)->delimiter(',')->allow_extra_args(false)->type_name("LIST");
   };
   auto* file = app.add_option("file", options.file, "A scenario, in TOML")->type_name("FILE");
-  add_list("--gpu", options.gpus, "Built-in GPUs, or paths of profiles");
+  add_list("--gpu", options.gpus, "Built-in GPUs, or paths of profiles (with a / or ending in .toml)");
   add_list("--queues", options.queues, "Hardware queues, 1 to 32");
   add_list("--engines", options.engines, "Copy engines, 0 to 2");
   add_list("--order", options.orders, "depth-first or breadth-first");
@@ -84,7 +84,7 @@ void declare(CLI::App& app, SimOptions& options) {
   app.add_option("--width", options.width, "Columns of text (default: the terminal's, or 100)");
   app.add_flag("--json", options.json, "Print JSON");
   app.add_option("--html", options.html, "Write a page with every view")->type_name("FILE");
-  app.add_option("--trace", options.trace, "Write a trace that Perfetto opens")->type_name("FILE");
+  app.add_option("--perfetto", options.perfetto, "Write a trace that Perfetto opens")->type_name("FILE");
   app.add_flag("--on-gpu", options.on_gpu, "Also run it on GPU 0, and print both times");
   app.add_flag("--list-gpus", options.list_gpus, "List the built-in GPUs")->excludes(file);
   app.footer("A LIST has commas. Every combination is compared, as in --queues 1,8 --order depth-first,breadth-first");

@@ -16,7 +16,7 @@ inline constexpr int bad_usage_or_input = 2;
 struct DeviceOptions {
   bool json = false;
   bool measure = false;
-  int index = 0;
+  int device = 0;
   std::optional<std::string> output;
 };
 
@@ -45,7 +45,7 @@ struct SimOptions {
   std::optional<int> width;
   bool json = false;
   std::optional<std::string> html;
-  std::optional<std::string> trace;
+  std::optional<std::string> perfetto;
   bool on_gpu = false;
 };
 

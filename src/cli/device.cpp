@@ -14,10 +14,10 @@ namespace braid::cli {
 namespace {
 
 void write_profile(const DeviceOptions& options, std::ostream& out) {
-  require_at_least(0, "--index", options.index);
+  require_at_least(0, "--device", options.device);
   std::optional<Output> output;
   if (options.output) output.emplace("--output", *options.output);
-  const std::string profile = scenario::as_toml(measure::measure_gpu(options.index));
+  const std::string profile = scenario::as_toml(measure::measure_gpu(options.device));
   if (output) {
     output->set_text(profile);
     Output::write({&output});

@@ -46,7 +46,7 @@ Profile chosen_profile(const OccupancyOptions& options) {
 int run(const OccupancyOptions& options, std::ostream& out) {
   require_at_least(1, "--sms", options.sms.value_or(1));
   require_at_least(1, "--threads", options.threads);
-  require_at_least(0, "--shared", options.shared_bytes);
+  require_at_least(0, "--shared-bytes", options.shared_bytes);
   require_at_least(1, "--blocks", options.blocks.value_or(1));
 
   const report::OccupancyQuestion question{.gpu = chosen_profile(options),

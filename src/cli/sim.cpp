@@ -73,7 +73,11 @@ std::vector<report::Simulation> simulations_of(std::vector<scenario::Scenario> s
 
 int run(const SimOptions& options, std::ostream& out) {
   if (options.list_gpus) {
-    list_gpus(out);
+    if (options.json) {
+      report::write_built_in_gpus_json(out);
+    } else {
+      list_gpus(out);
+    }
     return 0;
   }
   if (!options.file) throw UsageError{"sim needs a scenario: braid sim FILE; see braid sim --help"};
@@ -83,20 +87,20 @@ int run(const SimOptions& options, std::ostream& out) {
   const std::string title = scenarios.front().title;
 
   std::optional<Output> html;
-  std::optional<Output> trace;
+  std::optional<Output> perfetto;
   open_output(html, "--html", options.html, options, scenarios);
-  open_output(trace, "--trace", options.trace, options, scenarios);
-  if (html && trace) trace->keep_off(*html);
-  const bool out_is_taken = (html && html->is_standard_output()) || (trace && trace->is_standard_output());
+  open_output(perfetto, "--perfetto", options.perfetto, options, scenarios);
+  if (html && perfetto) perfetto->keep_off(*html);
+  const bool out_is_taken = (html && html->is_standard_output()) || (perfetto && perfetto->is_standard_output());
 
-  const bool detailed = html || trace || views.blocks || views.warps;
+  const bool detailed = html || perfetto || views.blocks || views.warps;
   const auto simulations =
       simulations_of(std::move(scenarios), variants.labels,
                      detailed ? model::Detail::blocks_and_warps : model::Detail::steps, options.on_gpu);
 
   if (html) html->set_text(text_of([&](std::ostream& text) { report::write_html(text, title, simulations); }));
-  if (trace) trace->set_text(text_of([&](std::ostream& text) { report::write_trace(text, simulations); }));
-  Output::write({&html, &trace});
+  if (perfetto) perfetto->set_text(text_of([&](std::ostream& text) { report::write_trace(text, simulations); }));
+  Output::write({&html, &perfetto});
   if (options.json) {
     report::write_json(out, simulations);
   } else {

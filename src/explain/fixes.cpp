@@ -15,7 +15,9 @@ namespace braid::explain {
 namespace {
 
 /// A replay further off than this is tried again, with more taken from what was observed.
-constexpr double good_replay = 0.015;
+constexpr double good_replay = 0.03;
+/// Predictions that differ by less than this share of the span count as equal.
+constexpr double near_tie = 0.015;
 
 /// Pinning comes before overlapping, which needs it; graphs come last, as they span what no longer waits.
 constexpr std::array<FixId, fix_count> order_of_changes{
@@ -57,12 +59,10 @@ Replay best_replay(const trace::Trace& trace, const Part& part, const hardware::
     return std::abs(extent_of(one.times).span_us() - recorded.span_us());
   };
   Replay first = replay(Reading::by_resources);
+  // The first can price more fixes, so it is kept unless it is well off.
   if (error_us(first) <= good_replay * recorded.span_us()) return first;
   Replay second = replay(Reading::by_observation);
-  // The first can price more fixes, so it is kept unless it is clearly worse.
-  return error_us(first) <= 2 * good_replay * recorded.span_us() || error_us(first) <= error_us(second)
-             ? std::move(first)
-             : std::move(second);
+  return error_us(first) <= error_us(second) ? std::move(first) : std::move(second);
 }
 
 std::vector<Replay> replays_of(const trace::Trace& trace, std::span<const AssumedGpu> gpus) {
@@ -166,8 +166,7 @@ void rank(std::vector<Fix>& fixes, double span_us) {
   const auto order = std::ranges::find(fixes, FixId::issue_breadth_first, &Fix::id);
   const auto queues = std::ranges::find(order, fixes.end(), FixId::more_queues, &Fix::id);
   if (queues == fixes.end() || queues->recommended != order->recommended) return;
-  if (queues->predicted_span_us - order->predicted_span_us < good_replay * span_us)
-    std::rotate(order, queues, queues + 1);
+  if (queues->predicted_span_us - order->predicted_span_us < near_tie * span_us) std::rotate(order, queues, queues + 1);
 }
 
 /// The recommended fixes, and then each that gains only beside them.

@@ -39,7 +39,7 @@ struct Fix {
 };
 
 struct PredictedWork {
-  /// On the trace's clock; both are negative for work that a fix does away with.
+  /// On the trace's clock.
   double start_us = 0;
   double end_us = 0;
   /// Whether a fix has moved this copy out of its stream, to one for its direction.

@@ -73,18 +73,18 @@ Number largest(Number low, Number high, const Fits& fits) {
   return low;
 }
 
-Occupancy::Gain nearest_gain(const Room& room, int threads, int registers, std::size_t shared_bytes) {
+Occupancy::NextBlock next_block(const Room& room, int threads, int registers, std::size_t shared_bytes) {
   const int now = room.blocks(threads, registers, shared_bytes);
-  Occupancy::Gain gain;
+  Occupancy::NextBlock next;
   // A smaller block needs fewer registers too, so its size is settled first.
-  gain.threads = largest(1, threads, [&](int fewer) { return room.by_threads(fewer) > now; });
-  gain.registers = largest(std::min(registers, 1), registers,
-                           [&](int fewer) { return room.by_registers(gain.threads, fewer) > now; });
-  gain.shared_bytes =
+  next.threads = largest(1, threads, [&](int fewer) { return room.by_threads(fewer) > now; });
+  next.registers = largest(std::min(registers, 1), registers,
+                           [&](int fewer) { return room.by_registers(next.threads, fewer) > now; });
+  next.shared_bytes =
       largest(std::size_t{0}, shared_bytes, [&](std::size_t fewer) { return room.by_shared_memory(fewer) > now; });
-  gain.blocks_per_sm = room.blocks(gain.threads, gain.registers, gain.shared_bytes);
-  gain.warps_per_sm = gain.blocks_per_sm * room.warps(gain.threads);
-  return gain.blocks_per_sm > now ? gain : Occupancy::Gain{};
+  next.blocks_per_sm = room.blocks(next.threads, next.registers, next.shared_bytes);
+  next.warps_per_sm = next.blocks_per_sm * room.warps(next.threads);
+  return next.blocks_per_sm > now ? next : Occupancy::NextBlock{};
 }
 
 }  // namespace
@@ -130,7 +130,7 @@ Occupancy occupancy_of(const Profile& profile, const KernelResources& kernel, co
                        .block_slots = room.by_block_slots() == blocks,
                        .registers = room.by_registers(threads, kernel.registers) == blocks,
                        .shared_memory = room.by_shared_memory(shared_bytes) == blocks};
-  result.gain = nearest_gain(room, threads, kernel.registers, shared_bytes);
+  result.next_block = next_block(room, threads, kernel.registers, shared_bytes);
 
   const std::uint64_t wave = static_cast<std::uint64_t>(blocks) * profile.sm_count;
   const std::uint64_t grid = volume(shape.grid);

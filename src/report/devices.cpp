@@ -76,7 +76,7 @@ std::string devices_as_json(const GpuSurvey& survey, std::span<const Profile> gp
   using Json = nlohmann::ordered_json;
   Json list = Json::array();
   for (const Profile& gpu : gpus) {
-    list.push_back({{"index", list.size()},
+    list.push_back({{"device", list.size()},
                     {"name", gpu.name},
                     {"compute_capability", fmt::format("{}.{}", gpu.compute_major, gpu.compute_minor)},
                     {"memory_bytes", gpu.memory_bytes},
@@ -91,7 +91,7 @@ std::string devices_as_json(const GpuSurvey& survey, std::span<const Profile> gp
                     {"shared_bytes_per_sm", gpu.shared_bytes_per_sm},
                     {"max_threads_per_block", gpu.max_threads_per_block},
                     {"max_shared_bytes_per_block", gpu.max_shared_bytes_per_block},
-                    {"overlap", overlap_in_words(gpu)}});
+                    {"overlap_notes", overlap_in_words(gpu)}});
   }
   return Json{{"status", status_id(survey.status)}, {"message", survey.message}, {"gpus", list}}.dump(2) + "\n";
 }

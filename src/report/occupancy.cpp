@@ -36,17 +36,17 @@ std::vector<BlockSize> block_sizes(const OccupancyQuestion& question) {
   return sizes;
 }
 
-std::string gain_in_words(const OccupancyQuestion& question, const Occupancy& now) {
-  const Occupancy::Gain& gain = now.gain;
-  if (!gain) return now.limited_by.block_slots ? "Nothing can: all block slots are taken" : "Nothing can";
+std::string next_block_in_words(const OccupancyQuestion& question, const Occupancy& now) {
+  const Occupancy::NextBlock& next = now.next_block;
+  if (!next) return now.limited_by.block_slots ? "Nothing can: all block slots are taken" : "Nothing can";
   std::vector<std::string> changes;
-  if (gain.threads != question.threads) changes.push_back(counted(gain.threads, "thread") + " a block");
-  if (gain.registers != question.registers) changes.push_back(counted(gain.registers, "register"));
-  if (gain.shared_bytes != question.shared_bytes) {
-    changes.push_back(counted(gain.shared_bytes, "byte") + " of shared memory");
+  if (next.threads != question.threads) changes.push_back(counted(next.threads, "thread") + " a block");
+  if (next.registers != question.registers) changes.push_back(counted(next.registers, "register"));
+  if (next.shared_bytes != question.shared_bytes) {
+    changes.push_back(counted(next.shared_bytes, "byte") + " of shared memory");
   }
-  return fmt::format("At most {}: {}, {}{}", listed(changes), counted(gain.blocks_per_sm, "block"),
-                     gain.warps_per_sm < now.warps_per_sm ? "but only " : "", counted(gain.warps_per_sm, "warp"));
+  return fmt::format("At most {}: {}, {}{}", listed(changes), counted(next.blocks_per_sm, "block"),
+                     next.warps_per_sm < now.warps_per_sm ? "but only " : "", counted(next.warps_per_sm, "warp"));
 }
 
 std::string best_sizes_in_words(const std::vector<BlockSize>& sizes) {
@@ -118,7 +118,7 @@ std::string occupancy_as_text(const OccupancyQuestion& question) {
                      : fmt::format("{}, {} of {} warps ({})", counted(now.blocks_per_sm, "block"), now.warps_per_sm,
                                    hardware::sm_capacity(gpu).warps, percent(now.warp_share)));
   row("Limited by", listed(limit_names(now.limited_by, ' ')));
-  row("To gain a block", gain_in_words(question, now));
+  row("To gain a block", next_block_in_words(question, now));
   row("Most warps", best_sizes_in_words(sizes));
   if (now.waves > 0) {
     row("Waves",
@@ -141,22 +141,22 @@ std::string occupancy_as_json(const OccupancyQuestion& question) {
                      {"warps_per_sm", occupancy.warps_per_sm},
                      {"limited_by", limit_names(occupancy.limited_by, '-')}});
   }
-  const Json gain{{"blocks_per_sm", now.gain.blocks_per_sm},
-                  {"warps_per_sm", now.gain.warps_per_sm},
-                  {"threads", now.gain.threads},
-                  {"registers", now.gain.registers},
-                  {"shared_bytes", now.gain.shared_bytes}};
+  const Json next{{"blocks_per_sm", now.next_block.blocks_per_sm},
+                  {"warps_per_sm", now.next_block.warps_per_sm},
+                  {"threads", now.next_block.threads},
+                  {"registers", known_if(question.registers > 0, now.next_block.registers)},
+                  {"shared_bytes", now.next_block.shared_bytes}};
   const Json answer{{"compute_capability", fmt::format("{}.{}", gpu.compute_major, gpu.compute_minor)},
                     {"sm_count", known_if(question.sms_known, gpu.sm_count)},
                     {"threads", question.threads},
-                    {"registers", question.registers},
+                    {"registers", known_if(question.registers > 0, question.registers)},
                     {"shared_bytes", question.shared_bytes},
                     {"blocks", known_if(question.blocks > 0, question.blocks)},
                     {"blocks_per_sm", now.blocks_per_sm},
                     {"warps_per_sm", now.warps_per_sm},
                     {"warp_share", now.warp_share},
                     {"limited_by", limit_names(now.limited_by, '-')},
-                    {"gain", known_if(static_cast<bool>(now.gain), gain)},
+                    {"next_block", known_if(static_cast<bool>(now.next_block), next)},
                     {"waves", known_if(now.waves > 0, now.waves)},
                     {"last_wave_blocks", known_if(now.waves > 0, now.last_wave_blocks)},
                     {"last_wave_fill", known_if(now.waves > 0, now.last_wave_fill)},

@@ -41,4 +41,6 @@ void write_html(std::ostream& out, const std::string& title, std::span<const Sim
 /// Chrome's trace format, which Perfetto opens.
 void write_trace(std::ostream& out, std::span<const Simulation> simulations);
 
+void write_built_in_gpus_json(std::ostream& out);
+
 }  // namespace braid::report

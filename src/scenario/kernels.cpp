@@ -15,14 +15,15 @@ constexpr int usual_threads = 256;
 std::string misfit(const Profile& profile, const model::Kernel& kernel, const Occupancy& occupancy) {
   if (!occupancy.limited_by.registers) {
     return std::to_string(kernel.shared_bytes) + " bytes of shared memory; at most " +
-           std::to_string(occupancy.gain.shared_bytes) + " would fit";
+           std::to_string(occupancy.next_block.shared_bytes) + " would fit";
   }
   int threads = kernel.threads / profile.warp_size * profile.warp_size;
   while (threads > 0 && hardware::blocks_per_sm(profile, {.registers = kernel.registers}, threads, 0) == 0) {
     threads -= profile.warp_size;
   }
   return std::to_string(kernel.threads) + " threads of " + std::to_string(kernel.registers) + " registers; at most " +
-         std::to_string(occupancy.gain.registers) + " registers or " + std::to_string(threads) + " threads would fit";
+         std::to_string(occupancy.next_block.registers) + " registers or " + std::to_string(threads) +
+         " threads would fit";
 }
 
 /// Refuses a block that fits no SM.

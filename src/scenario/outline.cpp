@@ -110,13 +110,13 @@ class Reader {
 
   void read_each(Item& item, Scope scope) {
     const Value& table = item.source;
-    table.allow({"streams", "order", "threads", "steps"}, keys_of_every_step);
+    table.allow({"streams", "order", "thread_per_stream", "steps"}, keys_of_every_step);
     item.kind = Item::Kind::each;
     outline_->has_each = true;
     item.streams = streams_.several(table.need("streams"));
     if (const auto order = table.find("order")) item.order = static_cast<Order>(order->choice("order", order_names));
-    if (const auto threads = table.find("threads"); threads && threads->flag()) {
-      if (table.find("thread")) threads->refuse(R"(an each has "thread" or threads = true, not both)");
+    if (const auto threads = table.find("thread_per_stream"); threads && threads->flag()) {
+      if (table.find("thread")) threads->refuse(R"(an each has "thread" or thread_per_stream = true, not both)");
       for (const Index stream : item.streams) {
         item.threads.push_back(thread_named(stream_name(outline_->program.streams, stream), *threads, scope));
       }

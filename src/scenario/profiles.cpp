@@ -185,17 +185,17 @@ std::vector<std::string_view> built_in_gpus() {
 }
 
 std::optional<std::filesystem::path> profile_path(std::string_view name_or_path, const std::filesystem::path& folder) {
-  if (find_built_in(name_or_path) != nullptr) return std::nullopt;
-  const std::filesystem::path path = folder / name_or_path;
-  std::error_code absent;
-  const bool bare = name_or_path.find_first_of("/.") == std::string_view::npos;
-  return bare && !std::filesystem::is_regular_file(path, absent) ? std::nullopt : std::optional{path};
+  const bool is_path = name_or_path.find('/') != std::string_view::npos || lower_case(name_or_path).ends_with(".toml");
+  return is_path ? std::optional{folder / name_or_path} : std::nullopt;
 }
 
 Gpu gpu_named(std::string_view name_or_path, const std::filesystem::path& folder) {
   if (const auto path = profile_path(name_or_path, folder)) return parse_profile(read_text(*path), path->string());
   const BuiltIn* profile = find_built_in(name_or_path);
-  if (profile == nullptr) throw UsageError{unknown("GPU", name_or_path, built_in_gpus())};
+  if (profile == nullptr) {
+    throw UsageError{unknown("GPU", name_or_path, built_in_gpus()) +
+                     R"(. It is taken for a built-in name, since a profile's path has a "/" or ends in ".toml")"};
+  }
   return parse_profile(profile->text, std::string{profile->name} + ".toml");
 }
 

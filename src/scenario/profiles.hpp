@@ -14,11 +14,12 @@ namespace braid::scenario {
 /// In lower case, oldest first.
 std::vector<std::string_view> built_in_gpus();
 
-/// The file that `gpu_named` reads: none for a built-in name, or a bare word that no file has.
+/// The file that `gpu_named` reads, if the text has a `/` or ends in `.toml`, in any case. The spelling alone decides,
+/// so that neither a new built-in GPU nor a stray file changes what a scenario means.
 std::optional<std::filesystem::path> profile_path(std::string_view name_or_path,
                                                   const std::filesystem::path& folder = {});
 
-/// A built-in GPU, in any case, or else the profile at this path from `folder`. Throws `UsageError` or `FileError`.
+/// A built-in GPU, in any case, or the profile at this path from `folder`. Throws `UsageError` or `FileError`.
 hardware::Gpu gpu_named(std::string_view name_or_path, const std::filesystem::path& folder = {});
 
 /// Throws `UsageError`.

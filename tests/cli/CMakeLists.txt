@@ -14,9 +14,11 @@ braid_expect(Sim.ComparesGpusEnginesAndTheUnit 0 "A100, 0 engines, GMU on.*H200,
 braid_expect(Sim.ReadsAProfile 0 "total_us.: ?2[0-9][0-9][0-9][0-9][.,]" ${sim} --json --gpu ${here}/slow_link.toml)
 braid_expect(Sim.ShowsEveryView 0 "[Ee]ngine.*SM.*[Ww]arp" ${sim} --view all --width 80)
 braid_expect(Sim.ListsTheGpus 0 "fermi Fermi-like 2.0 14 1 2 not measured.*h200 H200 9.0 132" ${braid} sim --list-gpus)
+braid_expect(Sim.ListsTheGpusAsJson 0 "^{.gpus.:.*id.: .fermi., .compute_capability.: .2.0.,.*}, {.id.: .h200.*sm_count.: 132,.*} $"
+             ${braid} sim --list-gpus --json)
 add_test(NAME Sim.WritesFilesSafely COMMAND sh ${here}/files.sh ${braid} ${here}/two_streams.toml)
 add_test(NAME Sim.WritesItsPageThrough COMMAND sh ${here}/channels.sh ${sim} --html)
-add_test(NAME Sim.WritesItsTraceThrough COMMAND sh ${here}/channels.sh ${sim} --trace)
+add_test(NAME Sim.WritesItsTraceThrough COMMAND sh ${here}/channels.sh ${sim} --perfetto)
 
 braid_expect(Sim.NeedsAFile 2 "braid sim FILE" ${braid} sim)
 braid_expect(Sim.OfAMissingFile 2 "cannot read .*absent.toml.*No such file" ${braid} sim absent.toml)
@@ -35,6 +37,7 @@ braid_expect(Sim.OnGpuNotesWhatCannotRun 2 "GMU off. is not run.*no (driver|GPU|
 braid_expect(Sim.OnGpuNeedsSomethingToRun 2 "nothing to run.*copy engines" ${sim} --on-gpu --engines 0)
 braid_expect(Measure.NeedsAGpu 2 "no (driver|GPU|CUDA toolkit)" ${no_gpu} ${braid} device --measure)
 braid_expect(Measure.ChecksItsOutputFirst 2 "cannot write .absent/gpu.toml" ${braid} device --measure --output absent/gpu.toml)
+braid_expect(Measure.OfANegativeDevice 2 "--device is -1.*at least 0" ${braid} device --measure --device=-1)
 braid_expect(Measure.OwnsTheOutputFlag 2 "output requires --measure" ${braid} device --output gpu.toml)
 
 set(explain ${braid} explain ${here}/launch_bound.json)
@@ -62,6 +65,10 @@ braid_expect(Explain.OfAWindowThatEndsFirst 2 "--to must be later than --from" $
 braid_expect(Explain.OfAShareThatIsNone 2 "percentage from 0 to 100" ${explain} --fail-above nan)
 braid_expect(Record.NeedsAProgram 2 "A program.*is required" ${braid} record -o out.json.gz)
 braid_expect(Record.OfADelayWithNoUnit 2 "--delay: give a time with its unit" ${braid} record --delay 2 true)
+
+set(formats ${PROJECT_SOURCE_DIR}/tests/formats)
+braid_expect(Formats.RecordingOneOpens 0 "^{.kernels.: 40, .copies.: 80, .memsets.: 0, .streams.: 4, .busy_us.: 12322.078,.*source.: .braid., .dropped.: 0"
+             ${braid} explain ${formats}/recording-1.json.gz --json)
 
 add_test(NAME Docs.TimelinesAreCurrent
          COMMAND ${PROJECT_SOURCE_DIR}/scripts/draw-timelines ${braid} ${PROJECT_SOURCE_DIR}/docs/classic-cases.md --check)

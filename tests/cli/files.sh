@@ -16,7 +16,7 @@ refused() {
   echo "$errors" | grep "$message"
 }
 
-"$braid" sim in.toml --html page.html --trace trace.json > /dev/null
+"$braid" sim in.toml --html page.html --perfetto trace.json > /dev/null
 grep -qi '<html' page.html
 grep -q traceEvents trace.json
 
@@ -24,32 +24,32 @@ ln -s in.toml link.toml
 refused 'would overwrite the scenario' --html link.toml
 cmp in.toml "$2"
 printf 'format = 1\nbase = "h100"\n' > gpu.toml
-refused "would overwrite the GPU's profile" --gpu gpu.toml --trace ./gpu.toml
-refused 'would overwrite the file of --html' --html same --trace ./same
+refused "would overwrite the GPU's profile" --gpu gpu.toml --perfetto ./gpu.toml
+refused 'would overwrite the file of --html' --html same --perfetto ./same
 refused 'not a regular file' --html .
 
 echo old > page.html
-refused 'cannot write.*absent/trace.json' --html page.html --trace absent/trace.json
+refused 'cannot write.*absent/trace.json' --html page.html --perfetto absent/trace.json
 past_the_size_limit=$(trap '' XFSZ; set +x; ulimit -f 1; refused 'cannot write.*page.html' --html page.html)
 test -n "$past_the_size_limit"
 test "$(cat page.html)" = old
 test "$(ls -A | wc -l)" = 5
 
-refused 'would overwrite the file of --html' --html /dev/stdout --trace /dev/fd/1
-refused 'would overwrite the file of --html' --html /dev/fd/3 --trace page.html 3>> page.html
+refused 'would overwrite the file of --html' --html /dev/stdout --perfetto /dev/fd/1
+refused 'would overwrite the file of --html' --html /dev/fd/3 --perfetto page.html 3>> page.html
 test "$(cat page.html)" = old
-"$braid" sim in.toml --html /dev/null --trace /dev/null --json > /dev/null
+"$braid" sim in.toml --html /dev/null --perfetto /dev/null --json > /dev/null
 
 mkfifo first second
-refused 'would overwrite the file of --html' --html first --trace ./first
+refused 'would overwrite the file of --html' --html first --perfetto ./first
 timeout 60 cat first second > both &
-timeout 60 "$braid" sim in.toml --html first --trace second > /dev/null
+timeout 60 "$braid" sim in.toml --html first --perfetto second > /dev/null
 wait $!
 grep -qi '<html' both
 grep -q traceEvents both
 
 # Once the first pipe has been read, braid waits for a reader of the second.
-"$braid" sim in.toml --html first --trace second > /dev/null &
+"$braid" sim in.toml --html first --perfetto second > /dev/null &
 timeout 60 cat first > /dev/null
 kill $!
 status=0

@@ -124,7 +124,7 @@ TEST_F(GpuOccupancy, EqualsCudasWithinLaunchBoundsAndIsZeroBeyond) {
     expect_cudas_answers(kernel, bound);
     const Occupancy beyond = occupancy(device(), kernel, {1, bound + 1});
     EXPECT_EQ(beyond.blocks_per_sm, 0);
-    EXPECT_EQ(beyond.gain.threads, bound);
+    EXPECT_EQ(beyond.next_block.threads, bound);
   }
 }
 

@@ -1,11 +1,16 @@
 #!/usr/bin/env python3
 """Checks the manual's code blocks.
 
-blocks.py cpp ROOT OUTPUT    writes the C++ blocks as one file, for the build to compile
-blocks.py toml ROOT BRAID    runs each TOML block through `braid sim`
+blocks.py cpp ROOT OUTPUT         writes the C++ blocks as one file, for the build to compile
+blocks.py toml ROOT BRAID         runs each TOML block through `braid sim`
+blocks.py sh ROOT BASH            checks the syntax of each shell block
+blocks.py commands ROOT PARSER    gives PARSER the arguments of each `braid` command in a shell block
+blocks.py cmake ROOT PROJECT      checks that each CMake block is made of PROJECT's lines, in order
 """
 
+import itertools
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -38,7 +43,7 @@ def write_cpp(root, output):
 
 def run_toml(root, braid):
     one_step = 'steps = [{ op = "kernel", us = 1 }]\n'
-    failed = []
+    results = []
     with tempfile.TemporaryDirectory() as folder:
         scenario, profile = Path(folder, "scenario.toml"), Path(folder, "profile.toml")
         for page, line, code in blocks(root, "toml"):
@@ -47,10 +52,56 @@ def run_toml(root, braid):
             profile.write_text(code)
             scenario.write_text(("" if "steps" in keys else one_step) + ("" if is_profile else code))
             command = [braid, "sim", scenario, *(["--gpu", profile] if is_profile else [])]
-            failed.append(subprocess.run(command, stdout=subprocess.DEVNULL).returncode != 0)
-            print(f"{page}:{line}: {'FAILED' if failed[-1] else 'runs'}")
-    return 1 if any(failed) or not failed else 0
+            results.append((f"{page}:{line}", succeeds(command)))
+    return verdict(results)
+
+
+def verdict(results):
+    """The exit status for pairs of what was checked and whether it passed. To find nothing is a failure."""
+    results = list(results)
+    for what, passed in results:
+        print(f"{what}: {'passes' if passed else 'FAILED'}")
+    return 0 if results and all(passed for _, passed in results) else 1
+
+
+def succeeds(command, text=""):
+    return subprocess.run(command, input=text, text=True, stdout=subprocess.DEVNULL).returncode == 0
+
+
+def check_sh(root, bash):
+    return verdict((f"{page}:{line}", succeeds([bash, "-n"], code)) for page, line, code in blocks(root, "sh"))
+
+
+def braid_arguments(code):
+    """Of each command that starts with `braid`, without its variables and redirections. Nothing is expanded."""
+    for line in code.replace("\\\n", " ").splitlines():
+        lexer = shlex.shlex(re.sub(r"\s\d*[<>]+&?\s*\S+", " ", line), posix=True, punctuation_chars=True)
+        lexer.whitespace_split = True
+        for _, group in itertools.groupby(lexer, lambda word: word in ("|", "||", "&", "&&", ";", "(", ")")):
+            words = list(itertools.dropwhile(lambda word: re.match(r"\w+=", word), group))
+            if words and Path(words[0]).name == "braid":
+                yield words[1:]
+
+
+def check_commands(root, parser):
+    return verdict(
+        (f"{page}:{line}: braid {shlex.join(arguments)}", succeeds([parser, *arguments]))
+        for page, line, code in blocks(root, "sh")
+        for arguments in braid_arguments(code)
+    )
+
+
+def check_cmake(root, project):
+    def statements(code):
+        return filter(None, (line.partition("#")[0].strip() for line in code.splitlines()))
+
+    def is_excerpt(code):
+        rest = statements(Path(project).read_text())
+        return all(statement in rest for statement in statements(code))
+
+    return verdict((f"{page}:{line}", is_excerpt(code)) for page, line, code in blocks(root, "cmake"))
 
 
 if __name__ == "__main__":
-    sys.exit({"cpp": write_cpp, "toml": run_toml}[sys.argv[1]](Path(sys.argv[2]), sys.argv[3]))
+    checks = {"cpp": write_cpp, "toml": run_toml, "sh": check_sh, "commands": check_commands, "cmake": check_cmake}
+    sys.exit(checks[sys.argv[1]](Path(sys.argv[2]), sys.argv[3]))

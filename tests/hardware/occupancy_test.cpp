@@ -18,9 +18,9 @@ TEST(Occupancy, RegistersAreRoundedUpForEachWarp) {
     EXPECT_EQ(result.warps_per_sm, 40);
     EXPECT_EQ(result.warp_share, 40.0 / 64);
     EXPECT_EQ(result.limited_by, Limits{.registers = true});
-    EXPECT_EQ(result.gain.registers, 40);
-    EXPECT_EQ(result.gain.threads, 256);
-    EXPECT_EQ(result.gain.blocks_per_sm, 6);
+    EXPECT_EQ(result.next_block.registers, 40);
+    EXPECT_EQ(result.next_block.threads, 256);
+    EXPECT_EQ(result.next_block.blocks_per_sm, 6);
   }
 }
 
@@ -28,22 +28,22 @@ TEST(Occupancy, StaticAndDynamicSharedMemoryAddUpWithTheDriversReserve) {
   const Occupancy result = occupancy(h100(), {.registers = 32, .static_shared_bytes = 8192}, {1, 128, 49 * 1024});
   EXPECT_EQ(result.blocks_per_sm, 3);
   EXPECT_EQ(result.limited_by, Limits{.shared_memory = true});
-  EXPECT_EQ(result.gain.shared_bytes, 228 * 1024 / 4 - 1024);
+  EXPECT_EQ(result.next_block.shared_bytes, 228 * 1024 / 4 - 1024);
 }
 
 TEST(Occupancy, TwoLimitsMustBothChange) {
   const Occupancy result = occupancy(h100(), {.registers = 64}, {1, 256, 50'000});
   EXPECT_EQ(result.limited_by, (Limits{.registers = true, .shared_memory = true}));
-  EXPECT_EQ(result.gain.registers, 48);
-  EXPECT_EQ(result.gain.shared_bytes, 45'568);
+  EXPECT_EQ(result.next_block.registers, 48);
+  EXPECT_EQ(result.next_block.shared_bytes, 45'568);
 }
 
 TEST(Occupancy, ASmallerBlockRelievesThreadsAndRegistersAtOnce) {
   const Occupancy result = occupancy(h100(), {.registers = 32}, {1, {16, 16}});
   EXPECT_EQ(result.limited_by, (Limits{.threads = true, .registers = true}));
-  EXPECT_EQ(result.gain.threads, 224);
-  EXPECT_EQ(result.gain.registers, 32);
-  EXPECT_EQ(result.gain.warps_per_sm, 63);
+  EXPECT_EQ(result.next_block.threads, 224);
+  EXPECT_EQ(result.next_block.registers, 32);
+  EXPECT_EQ(result.next_block.warps_per_sm, 63);
 }
 
 TEST(Occupancy, NothingGainsABlockOnceTheSlotsAreTaken) {
@@ -51,7 +51,7 @@ TEST(Occupancy, NothingGainsABlockOnceTheSlotsAreTaken) {
     const Occupancy result = occupancy(h100(), {.registers = 16, .max_blocks_per_sm = cap}, {1, 32});
     EXPECT_EQ(result.blocks_per_sm, blocks);
     EXPECT_EQ(result.limited_by, Limits{.block_slots = true});
-    EXPECT_FALSE(result.gain);
+    EXPECT_FALSE(result.next_block);
   }
 }
 
@@ -59,21 +59,21 @@ TEST(Occupancy, NothingGainsABlockOnceTheReserveFillsTheCarveout) {
   const Occupancy result = occupancy(h100(), {.carveout_percent = 0}, {1, 32});
   EXPECT_EQ(result.blocks_per_sm, 8);
   EXPECT_EQ(result.limited_by, Limits{.shared_memory = true});
-  EXPECT_FALSE(result.gain);
+  EXPECT_FALSE(result.next_block);
 }
 
 TEST(Occupancy, ABlockThatFitsNoSmIsToldWhatWould) {
   const Occupancy hungry = occupancy(h100(), {.registers = 65}, {10, 1024});
   EXPECT_EQ(hungry.blocks_per_sm, 0);
   EXPECT_EQ(hungry.waves, 0);
-  EXPECT_EQ(hungry.gain.registers, 64);
+  EXPECT_EQ(hungry.next_block.registers, 64);
 
   const Occupancy bounded = occupancy(h100(), {.max_threads = 100}, {10, 101});
   EXPECT_EQ(bounded.limited_by, Limits{.threads = true});
-  EXPECT_EQ(bounded.gain.threads, 100);
+  EXPECT_EQ(bounded.next_block.threads, 100);
 }
 
-TEST(Occupancy, EveryGainIsRealAndNoSmallerChangeWouldDo) {
+TEST(Occupancy, EveryNextBlockIsRealAndNoSmallerChangeWouldDo) {
   int gains = 0;
   for (const hardware::Capability& capability : hardware::capabilities()) {
     const Profile gpu = hardware::profile_of(capability, 1);
@@ -85,18 +85,18 @@ TEST(Occupancy, EveryGainIsRealAndNoSmallerChangeWouldDo) {
         for (const std::size_t bytes : {0, 3000, 20'000, 49'152}) {
           SCOPED_TRACE(testing::Message{} << gpu.name << ": " << threads << ", " << registers << ", " << bytes);
           const Occupancy now = occupancy(gpu, {.registers = registers}, {1, threads, bytes});
-          const Occupancy::Gain& gain = now.gain;
-          ASSERT_EQ(!gain, now.limited_by.block_slots);
-          if (!gain) continue;
+          const Occupancy::NextBlock& next = now.next_block;
+          ASSERT_EQ(!next, now.limited_by.block_slots);
+          if (!next) continue;
           ++gains;
-          ASSERT_GT(gain.blocks_per_sm, now.blocks_per_sm);
-          ASSERT_EQ(blocks(gain.threads, gain.registers, gain.shared_bytes), gain.blocks_per_sm);
-          ASSERT_TRUE(gain.threads == threads ||
-                      blocks(gain.threads + 1, gain.registers, gain.shared_bytes) <= now.blocks_per_sm);
-          ASSERT_TRUE(gain.registers == registers ||
-                      blocks(gain.threads, gain.registers + 1, gain.shared_bytes) <= now.blocks_per_sm);
-          ASSERT_TRUE(gain.shared_bytes == bytes ||
-                      blocks(gain.threads, gain.registers, gain.shared_bytes + 1) <= now.blocks_per_sm);
+          ASSERT_GT(next.blocks_per_sm, now.blocks_per_sm);
+          ASSERT_EQ(blocks(next.threads, next.registers, next.shared_bytes), next.blocks_per_sm);
+          ASSERT_TRUE(next.threads == threads ||
+                      blocks(next.threads + 1, next.registers, next.shared_bytes) <= now.blocks_per_sm);
+          ASSERT_TRUE(next.registers == registers ||
+                      blocks(next.threads, next.registers + 1, next.shared_bytes) <= now.blocks_per_sm);
+          ASSERT_TRUE(next.shared_bytes == bytes ||
+                      blocks(next.threads, next.registers, next.shared_bytes + 1) <= now.blocks_per_sm);
         }
       }
     }
@@ -136,7 +136,7 @@ TEST(Occupancy, ANewerGpuIsJudgedByItsOwnNumbers) {
   EXPECT_EQ(occupancy(future, {}, {1, 32}).blocks_per_sm, 48);
   EXPECT_EQ(occupancy(future, {.registers = 32}, {1, 1024}).blocks_per_sm, 4);
   EXPECT_EQ(occupancy(future, {.registers = 128}, {1, 1024}).blocks_per_sm, 1);
-  EXPECT_EQ(occupancy(future, {}, {1, 32, 100'000}).gain.shared_bytes, 78 * 1024);
+  EXPECT_EQ(occupancy(future, {}, {1, 32, 100'000}).next_block.shared_bytes, 78 * 1024);
 }
 
 TEST(Occupancy, AFootprintIsRoundedUp) {

@@ -114,7 +114,7 @@ TEST_F(Model, PlainAndPageableCopiesBlockTheHost) {
 
 TEST_F(Model, ThreadsOverlapTheirCallsButForTheDriversLock) {
   gpu.calls = {.launch_us = 10, .locked_share = 0.4};
-  EXPECT_EQ(starts("{ op = 'each', streams = 3, threads = true, steps = [{ op = 'kernel', us = 1 }] }"),
+  EXPECT_EQ(starts("{ op = 'each', streams = 3, thread_per_stream = true, steps = [{ op = 'kernel', us = 1 }] }"),
             (Times{10, 14, 18}));
 }
 

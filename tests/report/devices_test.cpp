@@ -35,7 +35,8 @@ TEST(DeviceReport, ListsEachGpu) {
        {"GPU 1: Test GPU, compute capability 8.6", "Copy engines        2", "1536 threads (48 warps)"}) {
     EXPECT_TRUE(has(text, part)) << text;
   }
-  EXPECT_TRUE(has(devices_as_json(survey, gpus), R"("index": 1,)"));
+  EXPECT_TRUE(has(devices_as_json(survey, gpus), R"("device": 1,)"));
+  EXPECT_TRUE(has(devices_as_json(survey, gpus), R"("overlap_notes": [)"));
 }
 
 TEST(DeviceReport, TellsNoDriverFromNoGpu) {

@@ -39,7 +39,10 @@ TEST(ExplanationJson, HasTheKeysThatScriptsRelyOn) {
   EXPECT_EQ(json.at("fixes").at(1).at("recommended"), false);
   EXPECT_EQ(json.at("together").at("fixes"), Json::array({"use-graph"}));
   EXPECT_EQ(json.at("idle").at(0).at("cause"), "host-late");
-  EXPECT_EQ(json.at("thin_kernels").at(0).at("reason"), "tiny-grid");
+  const Json& thin = json.at("thin_kernels").at(0);
+  EXPECT_EQ(thin.at("reason"), "tiny-grid");
+  EXPECT_EQ(thin.at("sm_count"), 132);
+  EXPECT_TRUE(thin.at("warp_share").is_number());
 }
 
 TEST(ExplanationJson, IsZerosForNoWork) {
@@ -69,7 +72,7 @@ TEST(ExplanationPage, BothTimelinesStartWithTheFirstWork) {
   EXPECT_EQ(chart_of(explained).timelines.size(), 1);
 
   test::add_fix(explained, explain::FixId::overlap_copies, 100);
-  explained.explanation.prediction.work = {{506, 606}, {516, 566, true}, {-1, -1}};
+  explained.explanation.prediction.work = {{506, 606}, {516, 566, true}, {610, 611}};
   const Chart chart = chart_of(explained);
   ASSERT_EQ(chart.timelines.size(), 2);
   const Row recorded = tracks_of(chart.timelines[0], "Streams").at(0).rows.at(0);
@@ -80,7 +83,7 @@ TEST(ExplanationPage, BothTimelinesStartWithTheFirstWork) {
 
   const std::vector<Track> predicted = tracks_of(chart.timelines[1], "Streams");
   ASSERT_EQ(predicted.size(), 2);
-  EXPECT_EQ(predicted[0].rows.at(0).size(), 1);
+  EXPECT_EQ(predicted[0].rows.at(0).size(), 2);
   EXPECT_EQ(predicted[1].name, "upload stream");
   EXPECT_EQ(predicted[1].rows.at(0).at(0).start, 10);
 }

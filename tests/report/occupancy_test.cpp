@@ -53,10 +53,19 @@ TEST(OccupancyReport, JsonHasNullForWhatIsNotKnown) {
   OccupancyQuestion question = on_h100(32, 16);
   question.sms_known = false;
   const std::string json = occupancy_as_json(question);
-  for (const char* part : {R"("sm_count": null)", R"("gain": null)", R"("waves": null)", R"("blocks_per_sm": 32)",
+  for (const char* part : {R"("sm_count": null)", R"("next_block": null)", R"("waves": null)", R"("blocks_per_sm": 32)",
                            R"("block-slots")", R"("threads": 1024)"}) {
     EXPECT_TRUE(has(json, part));
   }
+}
+
+TEST(OccupancyReport, JsonHasNoRegistersUnlessTheyAreGiven) {
+  const std::string without = occupancy_as_json(on_h100(256, 0));
+  EXPECT_TRUE(has(without, R"("registers": null)"));
+  EXPECT_FALSE(has(without, R"("registers": 0)"));
+  const std::string given = occupancy_as_json(on_h100(256, 43));
+  EXPECT_TRUE(has(given, R"("registers": 43)"));
+  EXPECT_TRUE(has(given, R"("registers": 40)"));
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ TEST(SimulationJson, HasTheTotalAndEveryStepInOrder) {
   EXPECT_EQ(json.at("total_us"), 4000);
   EXPECT_EQ(json.at("serial_us"), 5000);
   EXPECT_EQ(json.at("limit_us"), 3000);
-  EXPECT_EQ(json.at("limited_by"), "chain");
+  EXPECT_EQ(json.at("limit_cause"), "chain");
   EXPECT_EQ(json.at("gpu").at("hardware_queues"), 1);
   EXPECT_TRUE(json.at("measured_us").is_null());
   ASSERT_EQ(json.at("steps").size(), 5);

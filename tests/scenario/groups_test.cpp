@@ -44,7 +44,8 @@ TEST(Groups, EachUsesDeclaredStreamsAndMakesTheRest) {
 }
 
 TEST(Groups, EachCanGiveEveryStreamAThreadThatWaitsForIt) {
-  EXPECT_EQ(calls_of(with_steps(group("op='each', streams=2, threads=true", "{op='sync'}, {op='sync', device=true}"))),
+  EXPECT_EQ(calls_of(with_steps(
+                group("op='each', streams=2, thread_per_stream=true", "{op='sync'}, {op='sync', device=true}"))),
             "sync:s0/s0 sync/s0 sync:s1/s1 sync/s1");
 }
 
@@ -115,7 +116,8 @@ TEST(Groups, LimitsAreCheckedBeforeAnythingIsWrittenOut) {
   EXPECT_TRUE(refused(nested(8, "op='repeat', times=1e7"), {"limit of 10000000"}));
   EXPECT_TRUE(refused(with_steps(group("op='repeat', times=1e7", work("A") + work("B"))), {"limit of 10000000"}));
   EXPECT_TRUE(refused(nested(1, "op='each', streams=65537"), {"from 1 to 65536"}));
-  EXPECT_TRUE(refused(nested(1, "op='each', streams=2000, threads=true"), {"threads than the limit of 1024"}));
+  EXPECT_TRUE(
+      refused(nested(1, "op='each', streams=2000, thread_per_stream=true"), {"threads than the limit of 1024"}));
   EXPECT_TRUE(refused(with_steps(group("op='repeat', times=2", "")), {"at least one step"}));
 }
 

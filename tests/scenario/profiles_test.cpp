@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "scenario/reading.hpp"
+#include "support/folder.hpp"
 
 namespace braid::test {
 namespace {
@@ -11,59 +12,13 @@ using scenario::as_toml;
 using scenario::gpu_named;
 using scenario::parse_profile;
 
-/// Every later braid must read this text.
-constexpr const char* format_1 = R"(format = 1
-name = "Some \"GPU\""
-measured = true
-compute_capability = "8.6"
-memory_bytes = 1000
-sms = 10
-queues = 4
-engines = 3
-resident_kernels = 20
-concurrent_kernels = false
-grid_management_unit = false
-
-[calls]
-launch_us = 1.25
-copy_us = 2
-event_us = 3
-sync_us = 4
-graph_us = 5
-graph_node_us = 6
-locked_share = 0.7
-
-[delays]
-start_us = 8
-stream_gap_us = 9
-graph_gap_us = 10
-signal_us = 11
-copy_us = 12
-block_us = 13
-wake_us = 14
-
-[link]
-h2d_gbps = 15
-d2h_gbps = 16
-both_gbps = 17
-pageable_h2d_gbps = 18
-pageable_d2h_gbps = 19
-staged_bytes = 20
-
-[warps]
-clock_ghz = 21
-schedulers = 22
-fma_cycles = 23
-fma_lanes = 24
-load_ns = 25
-memory_gbps = 26
-)";
-
 testing::AssertionResult profile_refused(const std::string& text, std::initializer_list<std::string> parts) {
   return throws<UsageError>([&] { parse_profile(text, "p.toml"); }, parts);
 }
 
 TEST(Profiles, FormatOneIsReadAndWrittenFieldForField) {
+  const auto stored = read_file<char>(BRAID_SOURCE_DIR "/tests/formats/profile-1.toml");
+  const std::string format_1{stored.begin(), stored.end()};
   const hardware::Gpu gpu = parse_profile(format_1, "p.toml");
   const auto& [profile, measured, unit, resident_kernels, calls, delays, link, warps] = gpu;
   EXPECT_EQ(std::tie(profile.name, profile.sm_count, profile.hardware_queues, profile.copy_engines,

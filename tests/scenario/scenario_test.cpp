@@ -118,6 +118,35 @@ TEST(Scenario, AProfilesPathCountsFromTheScenario) {
                                 {"b.toml:1: cannot read", "mine.toml", "No such file"}));
 }
 
+TEST(Scenario, OnlyItsSpellingMakesAGpuAPath) {
+  const Folder folder;
+  for (const char* file : {"h100", "mine", "mine.v2", "MINE.TOML"}) {
+    written(folder / file, std::string{"format = 1\nbase = 't4'\nsms = 3"});
+  }
+  const auto sms_of = [&](const std::string& gpu) {
+    return parse_scenario(with_one_step("gpu = '" + gpu + "'"), folder / "a.toml").gpu.profile.sm_count;
+  };
+  EXPECT_EQ(sms_of("h100"), 132);
+  EXPECT_EQ(sms_of("./h100"), 3);
+  EXPECT_EQ(sms_of("MINE.TOML"), 3);
+  for (const char* name : {"mine", "mine.v2"}) {
+    EXPECT_TRUE(throws<UsageError>([&] { sms_of(name); }, {"unknown GPU", "built-in name", R"(ends in ".toml")"}));
+  }
+}
+
+TEST(Scenario, FormatOneKeepsItsMeaning) {
+  const auto stored = read_file<char>(BRAID_SOURCE_DIR "/tests/formats/scenario-1.toml");
+  const std::string text{stored.begin(), stored.end()};
+  EXPECT_EQ(calls_of(text),
+            "upload:a record:a(ready) wait:b(ready) timed:b wide:legacy warps:urgent download:b move:a clear:a "
+            "notify:a prepare/helper sync(ready) sync:a sync "
+            "again:default again:default graph:a node:a "
+            "job:s0/s0 job:s1/s1 wait-own:s0/s0 wait-own:s1/s1 wait-all/s0 wait-all/s1");
+  const hardware::Gpu gpu = parse_scenario(text, "a.toml").gpu;
+  EXPECT_EQ(std::tie(gpu.profile.name, gpu.profile.hardware_queues, gpu.profile.copy_engines, gpu.link.both_gbps),
+            std::tuple("A100", 4, 1, 8));
+}
+
 TEST(Scenario, AnUnknownWordGetsItsLineAndTheNearestChoice) {
   EXPECT_TRUE(refused("\nqeues = 2", {R"(a.toml:2: unknown key "qeues"; the nearest is "queues")"}));
   EXPECT_TRUE(refused(with_one_step("gpu = 'h10'"), {R"(a.toml:1: unknown GPU "h10"; the nearest is "h100")"}));

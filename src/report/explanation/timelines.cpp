@@ -221,12 +221,9 @@ std::vector<DraftGroup> recorded(const Explained& explained) {
 std::vector<DraftGroup> predicted(const Explained& explained, double& end) {
   const std::vector<explain::PredictedWork>& work = explained.explanation.prediction.work;
   double first = std::numeric_limits<double>::infinity();
-  for (const explain::PredictedWork& one : work) {
-    if (one.end_us >= 0) first = std::min(first, one.start_us);
-  }
+  for (const explain::PredictedWork& one : work) first = std::min(first, one.start_us);
   StreamTracks streams{explained};
   for (Index index = 0; index < work.size(); ++index) {
-    if (work[index].end_us < 0) continue;
     streams.add(index, work[index].start_us - first, work[index].end_us - first, work[index].moved);
     end = std::max(end, work[index].end_us - first);
   }

@@ -9,6 +9,7 @@
 
 #include "report/simulation.hpp"
 #include "report/simulation/account.hpp"
+#include "scenario/profiles.hpp"
 
 namespace braid::report {
 namespace {
@@ -17,10 +18,10 @@ using model::none;
 
 std::string index_or_null(bool present, std::int64_t index) { return present ? std::to_string(index) : "null"; }
 
-std::string gpu_as_json(const hardware::Gpu& gpu) {
+std::string gpu_members(const hardware::Gpu& gpu) {
   const Profile& profile = gpu.profile;
-  return fmt::format(R"({{"name": {}, "measured": {}, "sm_count": {}, "hardware_queues": {}, "copy_engines": {}, )"
-                     R"("concurrent_kernels": {}, "grid_management_unit": {}}})",
+  return fmt::format(R"("name": {}, "measured": {}, "sm_count": {}, "hardware_queues": {}, "copy_engines": {}, )"
+                     R"("concurrent_kernels": {}, "grid_management_unit": {})",
                      json_string(profile.name), gpu.measured, profile.sm_count, profile.hardware_queues,
                      profile.copy_engines, profile.concurrent_kernels, gpu.grid_management_unit);
 }
@@ -77,8 +78,8 @@ void write_simulation(std::ostream& out, const Simulation& simulation, bool is_v
   member("measured_on", simulation.measured_us ? json_string(simulation.measured_on) : "null");
   member("serial_us", json_number(result.limit.serial_us));
   member("limit_us", json_number(result.limit.us));
-  member("limited_by", json_string(limits.at(static_cast<std::size_t>(result.limit.by))));
-  member("gpu", gpu_as_json(simulation.gpu));
+  member("limit_cause", json_string(limits.at(static_cast<std::size_t>(result.limit.by))));
+  member("gpu", '{' + gpu_members(simulation.gpu) + '}');
   out << R"(  "warps": [)";
   for (const model::KernelRun& kernel : result.warps) {
     out << (&kernel == result.warps.data() ? "\n    " : ",\n    ") << kernel_as_json(kernel);
@@ -99,6 +100,19 @@ void write_json(std::ostream& out, std::span<const Simulation> simulations) {
     write_simulation(out, simulation, several);
   }
   out << (several ? "]}\n" : "\n");
+}
+
+void write_built_in_gpus_json(std::ostream& out) {
+  const char* separator = "\n  ";
+  out << R"({"gpus": [)";
+  for (const std::string_view id : scenario::built_in_gpus()) {
+    const hardware::Gpu gpu = scenario::gpu_named(id);
+    out << separator
+        << fmt::format(R"({{"id": "{}", "compute_capability": "{}.{}", {}}})", id, gpu.profile.compute_major,
+                       gpu.profile.compute_minor, gpu_members(gpu));
+    separator = ",\n  ";
+  }
+  out << "]}\n";
 }
 
 }  // namespace braid::report
