@@ -1,6 +1,7 @@
 function(braid_example name)
   add_executable(${name} ${name}.cu)
   braid_own_target(${name})
+  target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${name} PRIVATE braid::braid)
 endfunction()
 

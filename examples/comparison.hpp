@@ -7,13 +7,18 @@
 #include <algorithm>
 #include <array>
 #include <braid/flow.hpp>
+#include <braid/stream.hpp>
 #include <chrono>
 #include <cinttypes>
+#include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <functional>
+#include <numeric>
 #include <source_location>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace example {
 
@@ -58,6 +63,123 @@ inline void print_stats(const braid::GraphStats& stats, std::FILE* report = stdo
                stats.replayed, stats.patched, stats.built, stats.on_streams);
   if (!stats.why_built.empty()) std::fprintf(report, "         built: %s\n", stats.why_built.c_str());
   if (!stats.why_on_streams.empty()) std::fprintf(report, "         on streams: %s\n", stats.why_on_streams.c_str());
+}
+
+enum class Written : std::uint8_t { plainly, by_hand, with_braid };
+
+struct Version {
+  Written written;
+  std::string how;
+  /// Waits for its own work.
+  std::function<void()> run;
+  /// What one launch covers, such as "a tile", if the versions differ in that.
+  std::string unit = {};
+};
+
+struct Verdict {
+  bool right;
+  /// Printed under the version's time.
+  std::string note = {};
+};
+
+struct Trial {
+  /// Comes before every run, outside the timing. It restores the inputs and spoils the outputs, so that no version
+  /// passes on another's work.
+  std::function<void()> reset;
+  std::function<Verdict()> judge;
+  /// Runs before the one that is judged. Three let a flow see its batches repeat.
+  int warm_ups = 3;
+  int rounds = 11;
+};
+
+/// The host device's times say nothing of a GPU's, so it gets few runs.
+inline Trial shortened_on_host(braid::Device device, Trial trial) {
+  if (device.is_gpu()) return trial;
+  trial.warm_ups = 0;
+  trial.rounds = std::min(trial.rounds, 3);
+  return trial;
+}
+
+/// Sets every byte, and waits. All ones make a NaN of any floating-point type.
+template <class... Buffers>
+void spoil(braid::Device device, std::uint8_t byte, Buffers&... buffers) {
+  const braid::Stream stream = braid::Stream::legacy_default(device);
+  (stream.memset(buffers, byte), ...);
+  stream.synchronize();
+}
+
+struct Timing {
+  const Version* version;
+  std::string note;
+  /// In ascending order.
+  std::vector<double> ms = {};
+
+  [[nodiscard]] double median() const { return (ms[(ms.size() - 1) / 2] + ms[ms.size() / 2]) / 2; }
+};
+
+inline void print_timings(const std::vector<Timing>& timings, std::FILE* report) {
+  constexpr std::array labels = {"Plain", "By hand", "braid"};
+  const auto title = [](const Version& v) { return v.unit.empty() ? v.how : v.unit + " at a time, " + v.how; };
+  for (const Timing& timing : timings) {
+    std::fprintf(report, "%-8s %9.3f ms (%.3f to %.3f) %s\n", labels[static_cast<std::size_t>(timing.version->written)],
+                 timing.median(), timing.ms.front(), timing.ms.back(), title(*timing.version).c_str());
+    if (!timing.note.empty()) std::fprintf(report, "         %s\n", timing.note.c_str());
+  }
+  for (const Timing& ours : timings) {
+    if (ours.version->written != Written::with_braid) continue;
+    std::string ratios;
+    const auto add_ratio = [&](Written written, const std::string& unit, const std::string& name) {
+      const Timing* best = nullptr;
+      for (const Timing& other : timings) {
+        if (other.version->written != written || (!unit.empty() && other.version->unit != unit)) continue;
+        if (best == nullptr || other.median() < best->median()) best = &other;
+      }
+      if (best == nullptr) return;
+      std::array<char, 32> ratio{};
+      std::snprintf(ratio.data(), ratio.size(), "%.3f", ours.median() / best->median());
+      ratios += (ratios.empty() ? "" : "; ") + ("braid / " + name + " = ") + ratio.data();
+    };
+    const std::string& unit = ours.version->unit;
+    add_ratio(Written::plainly, "", "plain");
+    add_ratio(Written::by_hand, "", "best by hand");
+    if (!unit.empty()) add_ratio(Written::by_hand, unit, "best by hand " + unit + " at a time");
+    if (ratios.empty()) continue;
+    std::fprintf(report, "Ratio    %s%s\n", unit.empty() ? "" : (unit + " at a time: ").c_str(), ratios.c_str());
+  }
+}
+
+/// Warms each version up and judges its result, then times them in turn, so that a drift in the machine's speed falls
+/// on all alike. Prints their times and braid's ratios. Returns false, having timed nothing, if a result is wrong.
+inline bool compare_versions(const std::vector<Version>& versions, const Trial& trial, std::FILE* report = stdout) {
+  const auto time_ms = [&](const Version& version) {
+    trial.reset();
+    const auto start = std::chrono::steady_clock::now();
+    version.run();
+    return std::chrono::duration<double, std::milli>{std::chrono::steady_clock::now() - start}.count();
+  };
+  std::vector<Timing> timings;
+  for (const Version& version : versions) {
+    for (int i = 0; i <= trial.warm_ups; ++i) time_ms(version);
+    const Verdict verdict = trial.judge();
+    if (!verdict.right) {
+      std::fprintf(stderr, "wrong result from \"%s\" %s\n", version.how.c_str(), verdict.note.c_str());
+      return false;
+    }
+    timings.push_back({&version, verdict.note});
+  }
+
+  // A slow version sits out the later rounds.
+  constexpr int fewest_rounds = 3;
+  constexpr double enough_ms = 1000;
+  for (int round = 0; round < trial.rounds; ++round) {
+    for (Timing& timing : timings) {
+      if (round >= fewest_rounds && std::accumulate(timing.ms.begin(), timing.ms.end(), 0.0) > enough_ms) continue;
+      const double ms = time_ms(*timing.version);
+      timing.ms.insert(std::upper_bound(timing.ms.begin(), timing.ms.end(), ms), ms);
+    }
+  }
+  print_timings(timings, report);
+  return true;
 }
 
 /// Runs `compare` and gives `main`'s status: 0 if it says that the results agree, 1 if not, and 2 if it throws.

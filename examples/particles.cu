@@ -1,68 +1,48 @@
 // Particles cross several materials, each with physics of its own. Neighbours in memory are in
 // different materials, so a plain kernel's warps run every path in turn; grouped by material, each
 // warp runs one. Build with -DBRAID_PROBES to see how many lanes are active in each path.
+#include <algorithm>
+#include <array>
 #include <braid/braid.hpp>
 #include <braid/probe.hpp>
 #include <cmath>
-#include <cstdint>
 #include <cstdio>
 #include <random>
+#include <string>
 #include <vector>
 
 #include "comparison.hpp"
-
-using braid::in, braid::inout;
+#include "plain/particles.hpp"
+#include "problems/particles.hpp"
+#ifdef __CUDACC__
+#include "by_hand/particles.hpp"
+#endif
 
 namespace {
 
-enum class Material : std::uint8_t { air, water, steel, plasma };
-constexpr int materials = 4;
+using namespace example::physics;
+using braid::Buffer, braid::in, braid::inout;
 
-struct alignas(8) Particle {
-  float position;
-  float speed;
-};
+void tick(braid::Flow& flow, const Buffer<Material>& where, Buffer<Particle>& particles) {
+  flow.for_each_grouped(particles.size(), in(where), materials, Advance{}, in(where), inout(particles));
+  flow.wait();
+}
 
-/// One tick of time, in small steps under the material's force.
-struct Advance {
-  template <class Force>
-  BRAID_HOST_DEVICE static void integrate(Particle& particle, const Force& force) {
-    constexpr int steps = 64;
-    constexpr float dt = 1.0F / steps;
-    for (int step = 0; step < steps; ++step) {
-      particle.speed += force(particle.position, particle.speed) * dt;
-      particle.position += particle.speed * dt;
-    }
-  }
+// The rest is the comparison.
 
-  BRAID_HOST_DEVICE void operator()(std::size_t i, const Material* material, Particle* particles) const {
-    Particle particle = particles[i];
-    switch (material[i]) {
-      case Material::air:
-        BRAID_PROBE("air");
-        integrate(particle, [](float /*x*/, float v) { return -1.0F - (0.1F * v * fabsf(v)); });
-        break;
-      case Material::water:
-        BRAID_PROBE("water");
-        integrate(particle, [](float x, float v) { return -0.2F * x - (v * (1.5F + sqrtf(fabsf(v)))); });
-        break;
-      case Material::steel:
-        BRAID_PROBE("steel");
-        integrate(particle, [](float x, float v) { return (-x * (2 + (x * x))) - (0.5F * v); });
-        break;
-      case Material::plasma:
-        BRAID_PROBE("plasma");
-        integrate(particle, [](float x, float v) { return -x - (v / (1 + (v * v))); });
-        break;
-    }
-    particles[i] = particle;
-  }
-};
-
-void print_lanes(braid::Device device) {
+/// What the probes have counted since the last call; nothing, in a build without them.
+std::string take_lanes(braid::Device device) {
+  std::string text;
   for (const braid::ProbeCount& probe : braid::take_probe_counts(device)) {
-    std::printf("         %-7s %4.1f of 32 lanes\n", probe.label.c_str(), probe.mean_lanes());
+    std::array<char, 16> mean{};
+    std::snprintf(mean.data(), mean.size(), " %.1f", probe.mean_lanes());
+    text += (text.empty() ? "lanes of 32: " : ", ") + probe.label + mean.data();
   }
+  return text;
+}
+
+bool is_near(const Particle& a, const Particle& b) {
+  return std::fabs(a.position - b.position) < 1e-4F && std::fabs(a.speed - b.speed) < 1e-4F;
 }
 
 bool compare() {
@@ -76,38 +56,34 @@ bool compare() {
     material[i] = static_cast<Material>(random() % materials);
     start[i] = {any(random), any(random)};
   }
+  example::print_device(device);
 
   braid::Flow flow{device};
-  braid::Buffer<Material> where{device, count};
-  braid::Buffer<Particle> particles{device, count};
-  flow.copy(material, where);
-  flow.copy(start, particles);
-  const auto plain = [&] {
-    flow.for_each(count, Advance{}, in(where), inout(particles));
-    flow.wait();
-  };
-  const auto grouped = [&] {
-    flow.for_each_grouped(count, in(where), materials, Advance{}, in(where), inout(particles));
-    flow.wait();
-  };
+  Buffer<Material> where{device, count};
+  Buffer<Particle> at_start{device, count};
+  Buffer<Particle> particles{device, count};
+  device.copy(material, where);
+  device.copy(start, at_start);
+  std::vector<Particle> expected = start;
+  for (std::size_t i = 0; i < count; ++i) Advance{}(i, material.data(), expected.data());
 
-  example::print_device(device);
-  example::print_time("Plain", example::median_ms(plain), "a thread for each particle, in the order of memory");
-  print_lanes(device);
-  example::print_time("Grouped", example::median_ms(grouped), "a warp's particles are in one material");
-  print_lanes(device);
+  std::vector<example::Version> versions{plain(device, where, particles)};
+#ifdef __CUDACC__
+  if (device.is_gpu()) add_by_hand(versions, count, where.data(), particles.data());
+#endif
+  versions.push_back({example::Written::with_braid, "for_each_grouped", [&] { tick(flow, where, particles); }});
 
   std::vector<Particle> found(count);
-  flow.copy(start, particles);
-  grouped();
-  device.copy(particles, found);
-  bool agree = true;
-  for (std::size_t i = 0; i < count; ++i) {
-    Advance{}(i, material.data(), start.data());
-    agree = agree && std::fabs(found[i].position - start[i].position) < 1e-4F &&
-            std::fabs(found[i].speed - start[i].speed) < 1e-4F;
-  }
-  return agree;
+  const auto reset = [&] {
+    take_lanes(device);
+    device.copy(at_start, particles);
+  };
+  const auto judge = [&] {
+    device.copy(particles, found);
+    return example::Verdict{std::equal(found.begin(), found.end(), expected.begin(), is_near), take_lanes(device)};
+  };
+  return example::compare_versions(versions,
+                                   example::shortened_on_host(device, {.reset = reset, .judge = judge, .rounds = 31}));
 }
 
 }  // namespace

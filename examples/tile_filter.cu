@@ -3,94 +3,29 @@
 //   tile_filter INPUT.png OUTPUT.png
 //
 // The loop is an ordinary one. Each tile is a batch of the same shape, so the flow can replay one
-// graph and patch the first kernel and the last. The output is 8-bit RGBA, whatever the input.
-#include <algorithm>
+// graph and patch the first kernel and the last. With one submit an image, the whole image is
+// one graph. The output is 8-bit RGBA, whatever the input.
 #include <braid/braid.hpp>
-#include <cstdint>
 #include <cstdio>
-#include <cstdlib>
 #include <string>
 #include <vector>
 
 #include "comparison.hpp"
 #include "interruption.hpp"
 #include "png_file.hpp"
+#include "problems/tile_filter.hpp"
+#ifdef __CUDACC__
+#include "by_hand/tile_filter.hpp"
+#include "plain/tile_filter.hpp"
+#endif
 
 namespace {
 
-using braid::Buffer, braid::in, braid::inout, braid::out, example::Image, example::Pixel;
-
-constexpr int side = 64;
-constexpr int halo = 2;
-constexpr int padded = side + (2 * halo);
-/// Smaller differences from the blurred image are noise, and are left alone.
-constexpr int noise = 2;
-
-/// A tile's place in its image. Those at the right and the bottom may be narrow or short.
-struct Tile {
-  int x, y, width, height;
-  int image_width, image_height;
-
-  [[nodiscard]] int first_pixel() const { return (y * image_width) + x; }
-  /// From the first pixel to the last. One span is cheaper to plan than a `Rect` of many rows.
-  [[nodiscard]] int extent() const { return ((height - 1) * image_width) + width; }
-};
-
-struct Scratch {
-  braid::Device device;
-  Buffer<int> luma{device, padded* padded}, across{device, padded* side};
-  Buffer<int> blurred{device, side* side}, detail{device, side* side};
-};
-
-BRAID_HOST_DEVICE int clamp_to(int value, int last) { return value < 0 ? 0 : (value > last ? last : value); }
-
-BRAID_HOST_DEVICE int luma_of(Pixel p) { return ((54 * p.red) + (183 * p.green) + (19 * p.blue)) / 256; }
-
-BRAID_HOST_DEVICE Pixel brightened(Pixel p, int by) {
-  const auto add = [by](int channel) { return static_cast<std::uint8_t>(clamp_to(channel + by, 255)); };
-  return {add(p.red), add(p.green), add(p.blue), p.alpha};
-}
-
-/// Fills a whole tile and its halo, repeating the image's edge, so the next three kernels never change.
-struct Gather {
-  BRAID_HOST_DEVICE void operator()(std::size_t i, const Pixel* image, int* luma) const {
-    const int x = clamp_to(tile.x - halo + static_cast<int>(i % padded), tile.image_width - 1);
-    const int y = clamp_to(tile.y - halo + static_cast<int>(i / padded), tile.image_height - 1);
-    luma[i] = luma_of(image[(y * tile.image_width) + x]);
-  }
-  Tile tile;
-};
-
-/// Weighs five values `step` apart by 1, 4, 6, 4 and 1, which makes them 16 times as large.
-struct Blur {
-  BRAID_HOST_DEVICE void operator()(std::size_t i, const int* from, int* to) const {
-    const int* v = from + (i / side * pitch) + (i % side);
-    to[i] = v[0] + (4 * v[step]) + (6 * v[2 * step]) + (4 * v[3 * step]) + v[4 * step];
-  }
-  std::size_t pitch;
-  std::size_t step;
-};
-
-struct Detail {
-  BRAID_HOST_DEVICE void operator()(std::size_t i, const int* luma, const int* blurred, int* detail) const {
-    const int difference = luma[((i / side + halo) * padded) + (i % side) + halo] - ((blurred[i] + 128) / 256);
-    detail[i] = difference < -noise || difference > noise ? difference : 0;
-  }
-};
-
-/// `from` and `to` point at the tile's first pixel.
-struct Apply {
-  BRAID_HOST_DEVICE void operator()(std::size_t i, const int* detail, const Pixel* from, Pixel* to) const {
-    const int x = static_cast<int>(i % side);
-    const int y = static_cast<int>(i / side);
-    const int at = (y * tile.image_width) + x;
-    if (x < tile.width && y < tile.height) to[at] = brightened(from[at], detail[i]);
-  }
-  Tile tile;
-};
+using namespace example::tiles;
+using braid::in, braid::inout, braid::out, example::Image, example::Pixel;
 
 void sharpen(braid::Flow& flow, const std::vector<Tile>& tiles, const Buffer<Pixel>& image, Buffer<Pixel>& result,
-             Scratch& s) {
+             Scratch& s, bool submit_each_tile) {
   for (const Tile& tile : tiles) {
     flow.for_each(s.luma.size(), Gather{tile}, in(image), out(s.luma));
     flow.for_each(s.across.size(), Blur{padded, 1}, in(s.luma), out(s.across));
@@ -98,61 +33,12 @@ void sharpen(braid::Flow& flow, const std::vector<Tile>& tiles, const Buffer<Pix
     flow.for_each(s.detail.size(), Detail{}, in(s.luma), in(s.blurred), out(s.detail));
     flow.for_each(s.detail.size(), Apply{tile}, in(s.detail), in(image.subspan(tile.first_pixel(), tile.extent())),
                   inout(result.subspan(tile.first_pixel(), tile.extent())));
-    flow.submit();
+    if (submit_each_tile) flow.submit();
   }
   flow.wait();
 }
 
-// The rest is the plain version, and the comparison.
-
-#ifdef __CUDACC__
-void sharpen_plainly(cudaStream_t stream, const std::vector<Tile>& tiles, const Pixel* image, Pixel* result,
-                     Scratch& s) {
-  using example::launch_each;
-  for (const Tile& tile : tiles) {
-    launch_each(stream, s.luma.size(), Gather{tile}, image, s.luma.data());
-    launch_each(stream, s.across.size(), Blur{padded, 1}, s.luma.data(), s.across.data());
-    launch_each(stream, s.blurred.size(), Blur{side, side}, s.across.data(), s.blurred.data());
-    launch_each(stream, s.detail.size(), Detail{}, s.luma.data(), s.blurred.data(), s.detail.data());
-    launch_each(stream, s.detail.size(), Apply{tile}, s.detail.data(), image + tile.first_pixel(),
-                result + tile.first_pixel());
-  }
-  example::check(cudaStreamSynchronize(stream));
-}
-#endif
-
-/// The same filter on the CPU, with no tiles and no passes.
-std::vector<Pixel> reference(const Image& image) {
-  constexpr int weights[] = {1, 4, 6, 4, 1};
-  const auto at = [&](int x, int y) {
-    return image.pixels[(clamp_to(y, image.height - 1) * image.width) + clamp_to(x, image.width - 1)];
-  };
-  std::vector<Pixel> result;
-  result.reserve(image.pixels.size());
-  for (int y = 0; y < image.height; ++y) {
-    for (int x = 0; x < image.width; ++x) {
-      int sum = 0;
-      for (int dy = -halo; dy <= halo; ++dy) {
-        for (int dx = -halo; dx <= halo; ++dx)
-          sum += weights[dy + halo] * weights[dx + halo] * luma_of(at(x + dx, y + dy));
-      }
-      const int difference = luma_of(at(x, y)) - ((sum + 128) / 256);
-      result.push_back(brightened(at(x, y), std::abs(difference) > noise ? difference : 0));
-    }
-  }
-  return result;
-}
-
-std::vector<Tile> tiles_of(const Image& image) {
-  std::vector<Tile> tiles;
-  for (int y = 0; y < image.height; y += side) {
-    for (int x = 0; x < image.width; x += side) {
-      tiles.push_back(
-          {x, y, std::min(side, image.width - x), std::min(side, image.height - y), image.width, image.height});
-    }
-  }
-  return tiles;
-}
+// The rest is the comparison.
 
 /// Returns false if a pipe's reader has had enough, which is no failure.
 bool save(const Image& image, const std::string& output) {
@@ -176,24 +62,33 @@ bool compare(const std::string& input, const std::string& output, std::FILE* rep
   Buffer<Pixel> source{device, expected.size()};
   Buffer<Pixel> result{device, expected.size()};
   Scratch scratch{device};
-  braid::Flow flow{device};
+  braid::Flow by_tile{device};
+  braid::Flow by_image{device};
   device.copy(image.pixels, source);
 
-  const auto run = [&](const char* version, const auto& filter) {
-    device.copy(source, result);  // so that no version passes on another's work
-    example::print_time(version, example::median_ms(filter), "with the image on the device", report);
-    device.copy(result, image.pixels);
-    return image.pixels == expected;
-  };
+  std::vector<example::Version> versions;
 #ifdef __CUDACC__
   if (device.is_gpu()) {
-    const braid::Stream stream{device};
-    if (!run("CUDA", [&] { sharpen_plainly(stream.native(), tiles, source.data(), result.data(), scratch); }))
-      return false;
+    versions.push_back(plain(tiles, source.data(), result.data(), scratch));
+    add_by_hand(versions, tiles, source.data(), result.data(), scratch);
   }
 #endif
-  const bool agree = run("braid", [&] { sharpen(flow, tiles, source, result, scratch); });
-  example::print_stats(flow.stats(), report);
+  constexpr auto with_braid = example::Written::with_braid;
+  versions.push_back({with_braid, "a submit for each tile",
+                      [&] { sharpen(by_tile, tiles, source, result, scratch, true); }, "a tile"});
+  versions.push_back(
+      {with_braid, "one submit", [&] { sharpen(by_image, tiles, source, result, scratch, false); }, "an image"});
+
+  const auto reset = [&] {
+    example::spoil(device, 0x05, result, scratch.luma, scratch.across, scratch.blurred, scratch.detail);
+  };
+  const auto judge = [&] {
+    device.copy(result, image.pixels);
+    return example::Verdict{image.pixels == expected};
+  };
+  const bool agree = example::compare_versions(versions, example::shortened_on_host(device, {reset, judge}), report);
+  example::print_stats(by_tile.stats(), report);
+  example::print_stats(by_image.stats(), report);
   if (!agree) return false;
   if (save(image, output)) std::fprintf(report, "Output   %s\n", output.c_str());
   return true;

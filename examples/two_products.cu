@@ -1,68 +1,57 @@
 // Two cuBLAS products that a flow runs side by side, and a third that needs both.
 //
 // Steps that may overlap must not share a cuBLAS handle; `blas.hpp` shows how to declare one.
+#include <algorithm>
 #include <braid/braid.hpp>
-#include <cstdio>
-#include <exception>
+#include <cmath>
 #include <vector>
 
 #include "blas.hpp"
+#include "by_hand/two_products.hpp"
+#include "comparison.hpp"
+#include "plain/two_products.hpp"
+#include "problems/two_products.hpp"
 
 namespace {
 
-constexpr int order = 256;
-constexpr std::size_t elements = std::size_t{order} * order;
-constexpr example::Product square{order, order, order};
+using namespace example::products;
 
-/// Column-major, as cuBLAS is.
-std::vector<float> plain_product(const std::vector<float>& a, const std::vector<float>& b) {
-  std::vector<float> c(elements);
-  for (std::size_t i = 0; i < elements; ++i) {
-    for (std::size_t k = 0; k < order; ++k) c[i] += a[(k * order) + (i % order)] * b[(i / order * order) + k];
-  }
-  return c;
+void multiply(braid::Flow& flow, example::Blas& first, example::Blas& second, Matrices& m) {
+  flow.copy(m.a, m.x);
+  flow.copy(m.b, m.y);
+  first.multiply(flow, square, m.x, m.y, m.xy);
+  second.multiply(flow, square, m.y, m.x, m.yx);
+  first.multiply(flow, square, m.xy, m.yx, m.both);
+  flow.copy(m.both, m.result);
+  flow.wait();
 }
 
-bool products_agree() {
-  // Entries of -1, 0 and 1 keep every sum exact, whatever its order.
-  std::vector<float> a(elements);
-  std::vector<float> b(elements);
-  for (std::size_t i = 0; i < elements; ++i) {
-    a[i] = static_cast<float>(i * 7 % 11 % 3) - 1;
-    b[i] = static_cast<float>(i * 5 % 13 % 3) - 1;
-  }
-  std::vector<float> result(elements);
+// The rest is the comparison.
 
+bool compare() {
   const braid::Device gpu = braid::Device::gpu();
+  example::print_device(gpu);
+  Matrices m{gpu};
+  const std::vector<float> expected = on_cpu(on_cpu(m.a, m.b), on_cpu(m.b, m.a));
   example::Blas first{gpu};
   example::Blas second{gpu};
   braid::Flow flow{gpu};
-  const auto matrix = [&] { return braid::Buffer<float>{gpu, elements}; };
-  auto x = matrix();
-  auto y = matrix();
-  auto xy = matrix();
-  auto yx = matrix();
-  auto both = matrix();
-  flow.copy(a, x);
-  flow.copy(b, y);
-  first.multiply(flow, square, x, y, xy);
-  second.multiply(flow, square, y, x, yx);
-  first.multiply(flow, square, xy, yx, both);
-  flow.copy(both, result);
-  flow.wait();
 
-  return result == plain_product(plain_product(a, b), plain_product(b, a));
+  std::vector<example::Version> versions{plain(m)};
+  add_by_hand(versions, m);
+  versions.push_back({example::Written::with_braid, "one batch", [&] { multiply(flow, first, second, m); }});
+
+  const auto reset = [&] {
+    example::spoil(gpu, 0xff, m.x, m.y, m.xy, m.yx, m.both);
+    std::fill(m.result.begin(), m.result.end(), NAN);
+  };
+  const auto judge = [&] { return example::Verdict{m.result == expected}; };
+  // A run is short, so its time varies much.
+  const bool agree = example::compare_versions(versions, {.reset = reset, .judge = judge, .rounds = 101});
+  example::print_stats(flow.stats());
+  return agree;
 }
 
 }  // namespace
 
-int main() {
-  try {
-    const bool agree = products_agree();
-    std::puts(agree ? "The products agree with the CPU's." : "The products DIFFER from the CPU's.");
-    return agree ? 0 : 1;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "two_products: %s\n", error.what());
-    return 2;
-  }
-}
+int main(int argc, char** /*argv*/) { return example::exit_status("two_products", argc, compare); }

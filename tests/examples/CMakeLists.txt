@@ -1,7 +1,7 @@
 braid_expect(Examples.ConjugateGradients 0 "braid .* iterations.*agree" $<TARGET_FILE:conjugate_gradients>)
 braid_expect(Examples.ConjugateGradientsTakesNoArguments 2 "usage" $<TARGET_FILE:conjugate_gradients> extra)
 braid_expect(Examples.GraphsByHand 0 "captured.*updated.*patched.*agree" $<TARGET_FILE:graphs_by_hand>)
-braid_expect(Examples.Particles 0 "Plain.*Grouped.*agree" $<TARGET_FILE:particles>)
+braid_expect(Examples.Particles 0 "Plain .*for_each_grouped.*braid / plain.*agree" $<TARGET_FILE:particles>)
 
 if(TARGET inference)
   add_test(NAME Examples.Inference COMMAND inference)
@@ -11,7 +11,8 @@ endif()
 if(TARGET tutorial_after)
   add_test(NAME Examples.TutorialBefore COMMAND tutorial_before)
   add_test(NAME Examples.TutorialAfter COMMAND tutorial_after)
-  set_tests_properties(Examples.TutorialBefore Examples.TutorialAfter PROPERTIES
+  add_test(NAME Examples.TutorialByHand COMMAND tutorial_by_hand)
+  set_tests_properties(Examples.TutorialBefore Examples.TutorialAfter Examples.TutorialByHand PROPERTIES
                        SKIP_REGULAR_EXPRESSION "driver version is insufficient|no CUDA-capable device")
 endif()
 
@@ -38,7 +39,7 @@ braid_test_outputs(TileFilter tile_filter)
 # The two files hold one picture: with a palette, and as interlaced 16-bit RGB.
 set(filter $<TARGET_FILE:tile_filter>)
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
-braid_expect(Examples.TileFilter 0 "199 by 131.*agree" ${filter} ${here}/rings.png sharp.png)
+braid_expect(Examples.TileFilter 0 "199 by 131.*a tile at a time.*an image at a time.*agree" ${filter} ${here}/rings.png sharp.png)
 braid_expect(Examples.TileFilterReadsInterlaced16Bit 0 "agree" ${filter} ${here}/rings_interlaced_16.png sharp_16.png)
 add_test(NAME Examples.TileFilterGivesOneResultForBoth COMMAND ${CMAKE_COMMAND} -E compare_files sharp.png sharp_16.png)
 set_tests_properties(Examples.TileFilter Examples.TileFilterReadsInterlaced16Bit PROPERTIES FIXTURES_SETUP sharpened)

@@ -1,0 +1,189 @@
+// What the versions by hand share: owners of CUDA's handles, capture, and tuned launches of functors.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "comparison.hpp"
+
+namespace example {
+
+using SharedStream = std::shared_ptr<CUstream_st>;
+using SharedEvent = std::shared_ptr<CUevent_st>;
+using SharedGraph = std::shared_ptr<CUgraph_st>;
+
+inline SharedStream new_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return {stream, cudaStreamDestroy};
+}
+
+inline SharedEvent new_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  return {event, cudaEventDestroy};
+}
+
+inline SharedGraph new_graph() {
+  cudaGraph_t graph = nullptr;
+  check(cudaGraphCreate(&graph, 0));
+  return {graph, cudaGraphDestroy};
+}
+
+/// Makes later work in `stream` follow what is now in `earlier`.
+inline void follow(cudaStream_t stream, cudaStream_t earlier, const SharedEvent& event) {
+  check(cudaEventRecord(event.get(), earlier));
+  check(cudaStreamWaitEvent(stream, event.get(), 0));
+}
+
+/// An instantiated graph. It keeps its source, whose nodes name what to patch.
+class Executable {
+ public:
+  explicit Executable(const SharedGraph& graph) : graph_(graph) {
+    cudaGraphExec_t executable = nullptr;
+    check(cudaGraphInstantiateWithFlags(&executable, graph.get(), 0));
+    executable_ = {executable, cudaGraphExecDestroy};
+  }
+
+  [[nodiscard]] cudaGraphExec_t get() const { return executable_.get(); }
+  void launch(cudaStream_t stream) const { check(cudaGraphLaunch(get(), stream)); }
+
+ private:
+  SharedGraph graph_;
+  std::shared_ptr<CUgraphExec_st> executable_;
+};
+
+/// Fills an empty graph with what `issue` puts in the stream.
+template <class Issue>
+void capture_into(cudaGraph_t graph, cudaStream_t stream, const Issue& issue) {
+  check(cudaStreamBeginCaptureToGraph(stream, graph, nullptr, nullptr, 0, cudaStreamCaptureModeRelaxed));
+  issue();
+  check(cudaStreamEndCapture(stream, &graph));
+}
+
+template <class Issue>
+Executable capture(cudaStream_t stream, const Issue& issue) {
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+  issue();
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamEndCapture(stream, &graph));
+  return Executable{{graph, cudaGraphDestroy}};
+}
+
+/// The nodes that the next one captured from this stream would follow.
+inline std::vector<cudaGraphNode_t> last_captured(cudaStream_t stream) {
+  cudaStreamCaptureStatus status{};
+  const cudaGraphNode_t* nodes = nullptr;
+  const cudaGraphEdgeData* edges = nullptr;
+  std::size_t count = 0;
+#if CUDART_VERSION >= 13000
+  check(cudaStreamGetCaptureInfo(stream, &status, nullptr, nullptr, &nodes, &edges, &count));
+#else
+  check(cudaStreamGetCaptureInfo_v3(stream, &status, nullptr, nullptr, &nodes, &edges, &count));
+#endif
+  return {nodes, nodes + count};
+}
+
+/// The one node that `issue` adds to a capture.
+template <class Issue>
+cudaGraphNode_t node_of(cudaStream_t stream, const Issue& issue) {
+  const std::vector<cudaGraphNode_t> before = last_captured(stream);
+  issue();
+  for (cudaGraphNode_t node : last_captured(stream)) {
+    if (std::find(before.begin(), before.end(), node) == before.end()) return node;
+  }
+  throw std::logic_error{"nothing was captured"};
+}
+
+/// With `early`, both are kernels, and the second must have been made in an early `Style`.
+inline void connect(cudaGraph_t graph, cudaGraphNode_t from, cudaGraphNode_t to, bool early) {
+  cudaGraphEdgeData edge{};
+  if (early) {
+    edge.from_port = cudaGraphKernelNodePortProgrammatic;
+    edge.type = cudaGraphDependencyTypeProgrammatic;
+  }
+#if CUDART_VERSION >= 13000
+  check(cudaGraphAddDependencies(graph, &from, &to, &edge, 1));
+#else
+  check(cudaGraphAddDependencies_v2(graph, &from, &to, &edge, 1));
+#endif
+}
+
+/// `each_kernel` for programmatic dependent launch: it may load while the kernel before it ends.
+template <class F, class... Args>
+__global__ void early_kernel(std::size_t count, F functor, Args... args) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+  const std::size_t i = (std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x;
+  if (i < count) functor(i, args...);
+}
+
+/// A way to run `functor(i, args...)` for each `i` below a count, which is not 0.
+struct Style {
+  unsigned block = 256;
+  bool early = false;
+
+  /// For a kernel that follows no other.
+  [[nodiscard]] Style late() const { return {block, false}; }
+  [[nodiscard]] std::string words() const {
+    return "blocks of " + std::to_string(block) + (early ? " that start early" : "");
+  }
+
+  template <class... Values>
+  void launch(cudaStream_t stream, std::size_t count, Values... values) const {
+    void* arguments[] = {&count, &values...};
+    const cudaKernelNodeParams kernel = parameters<Values...>(count, arguments);
+    cudaLaunchAttribute attribute{};
+    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attribute.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{kernel.gridDim, kernel.blockDim, 0, stream, &attribute, early ? 1U : 0U};
+    check(cudaLaunchKernelExC(&config, kernel.func, arguments));
+  }
+
+  template <class... Values>
+  cudaGraphNode_t add(cudaGraph_t graph, std::size_t count, Values... values) const {
+    void* arguments[] = {&count, &values...};
+    const cudaKernelNodeParams kernel = parameters<Values...>(count, arguments);
+    cudaGraphNode_t node = nullptr;
+    check(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &kernel));
+    return node;
+  }
+
+  template <class... Values>
+  void patch(const Executable& executable, cudaGraphNode_t node, std::size_t count, Values... values) const {
+    void* arguments[] = {&count, &values...};
+    const cudaKernelNodeParams kernel = parameters<Values...>(count, arguments);
+    check(cudaGraphExecKernelNodeSetParams(executable.get(), node, &kernel));
+  }
+
+ private:
+  template <class... Values>
+  cudaKernelNodeParams parameters(std::size_t count, void** arguments) const {
+    cudaKernelNodeParams kernel{};
+    kernel.func =
+        early ? reinterpret_cast<void*>(&early_kernel<Values...>) : reinterpret_cast<void*>(&each_kernel<Values...>);
+    kernel.gridDim = dim3{static_cast<unsigned>((count + block - 1) / block)};
+    kernel.blockDim = dim3{block};
+    kernel.kernelParams = arguments;
+    return kernel;
+  }
+};
+
+struct Nothing {
+  __device__ void operator()(std::size_t /*i*/) const {}
+};
+
+/// The styles worth timing. Starting early needs code that was compiled for compute capability 9.0 or later.
+inline std::vector<Style> styles() {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(&early_kernel<Nothing>)));
+  if (attributes.ptxVersion < 90) return {{256, false}, {128, false}};
+  return {{256, false}, {128, false}, {256, true}, {128, true}};
+}
+
+}  // namespace example

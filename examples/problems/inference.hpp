@@ -1,0 +1,31 @@
+// The size of the network that `inference` serves, and the memory that its requests pass through.
+#pragma once
+
+#include <braid/buffer.hpp>
+#include <cstddef>
+#include <iterator>
+#include <vector>
+
+#include "network.hpp"
+
+namespace example::inference {
+
+constexpr int widths[] = {128, 256, 256, 256, 256, 256, 256, 256, 16};
+constexpr std::size_t depth = std::size(widths) - 1;
+constexpr std::size_t requests = 100;
+/// In each request.
+constexpr int samples = 8;
+constexpr std::size_t input_size = std::size_t{samples} * widths[0];
+constexpr std::size_t output_size = std::size_t{samples} * widths[depth];
+
+struct Service {
+  Network network;
+  std::vector<braid::Buffer<float>> x = make_activations(network, samples);
+  braid::PinnedBuffer<float> inputs{network.gpu, requests* input_size};
+  braid::PinnedBuffer<float> outputs{network.gpu, requests* output_size};
+
+  [[nodiscard]] const float* input(std::size_t request) const { return inputs.data() + (request * input_size); }
+  [[nodiscard]] float* output(std::size_t request) { return outputs.data() + (request * output_size); }
+};
+
+}  // namespace example::inference
