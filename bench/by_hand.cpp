@@ -7,7 +7,6 @@
 
 #include "device/cpu_quota.hpp"
 #include "kernels.hpp"
-#include "transfer/streaming_copy.hpp"
 
 namespace braid::bench {
 
@@ -83,8 +82,8 @@ void ByHand::stream_per_stage(std::size_t chunk_bytes) {
   check(cudaDeviceSynchronize());
 }
 
-StagedByHand::StagedByHand(const Signal& signal, int rounds, std::size_t slot_bytes, bool streaming_stores)
-    : signal_(&signal), rounds_(rounds), streaming_stores_(streaming_stores), together_(detail::cpu_quota() + 1) {
+StagedByHand::StagedByHand(const Signal& signal, int rounds, std::size_t slot_bytes, bool tuned_copies)
+    : signal_(&signal), rounds_(rounds), tuned_copies_(tuned_copies), together_(detail::cpu_quota() + 1) {
   const Device gpu = Device::gpu();
   const std::size_t size = slot_bytes / sizeof(float);
   while (slots_.size() < std::size_t{2} * detail::cpu_quota())
@@ -125,7 +124,7 @@ void StagedByHand::work(std::size_t thread) {
     if (slot.offset >= input.size()) return drain(slots_[(2 * thread) + ((turn + 1) % 2)]);
     slot.size = std::min(slot.pinned.size(), input.size() - slot.offset);
     const std::size_t bytes = slot.size * sizeof(float);
-    std::memcpy(slot.pinned.data(), input.data() + slot.offset, bytes);
+    copy(slot.pinned.data(), input.data() + slot.offset, bytes, detail::Stores::cached);
     if (!uses_gpu_) continue;
     check(cudaMemcpyAsync(slot.x.data(), slot.pinned.data(), bytes, cudaMemcpyHostToDevice, slot.stream.native()));
     churn_by_hand(slot.stream.native(), slot.x.data(), slot.y.data(), slot.size, rounds_);
@@ -136,14 +135,14 @@ void StagedByHand::work(std::size_t thread) {
 void StagedByHand::drain(Slot& slot) const {
   if (slot.size == 0) return;
   if (uses_gpu_) check(cudaStreamSynchronize(slot.stream.native()));
-  auto* to = reinterpret_cast<std::byte*>(signal_->output().data() + slot.offset);
-  const auto* from = reinterpret_cast<const std::byte*>(slot.pinned.data());
-  const std::size_t bytes = std::exchange(slot.size, 0) * sizeof(float);
-  if (streaming_stores_) {
-    detail::streaming_copy(to, from, bytes);
-  } else {
-    std::memcpy(to, from, bytes);
-  }
+  copy(signal_->output().data() + slot.offset, slot.pinned.data(), std::exchange(slot.size, 0) * sizeof(float),
+       detail::Stores::streaming);
+}
+
+void StagedByHand::copy(void* to, const void* from, std::size_t bytes, detail::Stores stores) const {
+  if (tuned_copies_)
+    return detail::bulk_copy(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), bytes, stores);
+  std::memcpy(to, from, bytes);
 }
 
 }  // namespace braid::bench

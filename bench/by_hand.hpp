@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "signal.hpp"
+#include "transfer/bulk_copy.hpp"
 
 namespace braid::bench {
 
@@ -45,7 +46,7 @@ class ByHand {
 /// Ordinary memory staged by a thread for each CPU, each with two pinned slots and a stream for each.
 class StagedByHand {
  public:
-  StagedByHand(const Signal& signal, int rounds, std::size_t slot_bytes, bool streaming_stores);
+  StagedByHand(const Signal& signal, int rounds, std::size_t slot_bytes, bool tuned_copies);
   StagedByHand(const StagedByHand&) = delete;
   StagedByHand& operator=(const StagedByHand&) = delete;
   ~StagedByHand();
@@ -66,10 +67,11 @@ class StagedByHand {
 
   void work(std::size_t thread);
   void drain(Slot& slot) const;
+  void copy(void* to, const void* from, std::size_t bytes, detail::Stores stores) const;
 
   const Signal* signal_;
   int rounds_;
-  bool streaming_stores_;
+  bool tuned_copies_;
   bool uses_gpu_ = true;
   bool stopping_ = false;
   std::atomic<std::size_t> next_offset_ = 0;

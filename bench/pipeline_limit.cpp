@@ -89,9 +89,9 @@ void ordinary_memory(const Context& context) {
   std::vector<Variant> sweep;
   std::list<StagedByHand> staged;
   for (const std::size_t size : {1, 2}) {
-    for (const bool streaming : {false, true}) {
-      StagedByHand& each = staged.emplace_back(signal, 1, size * mebibyte, streaming);
-      sweep.push_back({fmt::format("by hand: {} MiB slots, {}", size, streaming ? "streaming stores" : "memcpy"),
+    for (const bool tuned : {false, true}) {
+      StagedByHand& each = staged.emplace_back(signal, 1, size * mebibyte, tuned);
+      sweep.push_back({fmt::format("by hand: {} MiB slots, {}", size, tuned ? "braid's CPU copies" : "memcpy"),
                        [&each] { each.run(); }});
     }
   }

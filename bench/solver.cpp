@@ -19,27 +19,20 @@ constexpr int runs = 7;
 /// Larger grids would keep the CPU's reference busy for longer than the whole group takes.
 constexpr int largest_side_on_cpu = 64;
 
-std::string name_of(const heat::Tuning& tuning, const heat::Domain& domain) {
-  return fmt::format("{}: {} streams, {}{}{}", tuning.graph ? "captured" : "by hand",
-                     tuning.streams_for_each ? 2 * domain.parts().size() : 2,
-                     tuning.copy_kernel ? "copy kernel" : "2D copies", tuning.priorities ? ", priorities" : "",
-                     tuning.interiors_first ? ", interiors first" : "");
-}
-
 /// Two streams without priorities never win. Interiors go first only beside the copy kernel, to keep the sweep short.
 void add_tunings(std::vector<Variant>& variants, const heat::Domain& domain, int pairs, bool graph) {
   for (const auto& [streams_for_each, priorities] : {std::pair{false, true}, {true, false}, {true, true}}) {
     for (const auto& [copy_kernel, interiors_first] : {std::pair{false, false}, {true, false}, {true, true}}) {
       const heat::Tuning tuning{streams_for_each, priorities, copy_kernel, interiors_first, graph};
       variants.push_back(
-          {name_of(tuning, domain), [advance = heat::by_hand(domain, tuning), pairs] { advance(pairs); }});
+          {heat::describe(tuning, domain), [advance = heat::by_hand(domain, tuning), pairs] { advance(pairs); }});
     }
   }
 }
 
 /// After two steps the arrays are back in their places, so a pair is kept once, as a graph by hand is captured once.
 std::function<void()> replayed(Flow& flow, const heat::Domain& domain, int pairs) {
-  const Recording both = flow.keep([&] {
+  const FixedBatch both = flow.keep([&] {
     heat::record_step(flow, domain, 0);
     heat::record_step(flow, domain, 1);
   });

@@ -39,9 +39,10 @@ add_library(braid STATIC
   device/value_store.cpp
   device/wakeup.cpp
   device/work.cpp
+  transfer/bulk_copy.cpp
+  transfer/file_mapping.cpp
   transfer/open_file.cpp
   transfer/stager.cpp
-  transfer/streaming_copy.cpp
   transfer/transfer.cpp
   flow/access_map.cpp
   flow/alarm_box.cpp
@@ -56,6 +57,7 @@ add_library(braid STATIC
   flow/failures.cpp
   flow/flow.cpp
   flow/graph/cache.cpp
+  flow/graph/forecast.cpp
   flow/graph/host_ties.cpp
   flow/graph/partition.cpp
   flow/graph/piece.cpp

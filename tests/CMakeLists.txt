@@ -13,10 +13,12 @@ add_executable(braid-tests
   device/graph_conformance_test.cpp
   device/memory_test.cpp
   device/system_test.cpp
+  transfer/file_mapping_test.cpp
   transfer/staging_test.cpp
   flow/access_map_test.cpp
   flow/errors_test.cpp
   flow/for_each_test.cu
+  flow/forecast_test.cpp
   flow/graphs_test.cpp
   flow/grouped_test.cu
   flow/host_cores_test.cpp
@@ -129,7 +131,7 @@ endif()
 add_subdirectory(docs)
 if(BRAID_BUILD_EXAMPLES)
   add_subdirectory(examples)
-  braid_expect(Examples.FilterSignal 0 "Serial.*Limit.*agree" $<TARGET_FILE:filter_signal> filtered.f32)
+  braid_expect(Examples.FilterSignal 0 "Plain .*braid / plain.*Limit.*agree" $<TARGET_FILE:filter_signal> filtered.f32)
 endif()
 if(TARGET two_products)
   add_test(NAME Examples.TwoProducts COMMAND two_products)
@@ -165,17 +167,19 @@ if(TARGET braid-command)
   braid_expect(Command.OccupancyOfBareNumbers 0 "5 blocks, 40 of 64 warps.*At most 40 registers.*1 of 660.*by threads a block"
                ${occupancy} --cc 9.0 --sms 132 --threads 256 --registers 43 --blocks 661)
   braid_expect(Command.OccupancyAsJson 0 "capability.: .8[.]6.*blocks_per_sm.: 2,.*shared-memory"
-               ${occupancy} --cc sm_86 --shared 40000 --json)
+               ${occupancy} --cc sm_86 --shared-bytes 40000 --json)
   braid_expect(Command.OccupancyWithNoGpuSaysWhatToPass 2 "no (driver|GPU|CUDA toolkit).*--cc"
                ${CMAKE_COMMAND} -E env CUDA_VISIBLE_DEVICES=-1 ${occupancy})
   braid_expect(Command.OccupancyOfAnUnknownCapability 2 "nearest are 8.0 and 8.6" ${occupancy} --cc 8.5)
   braid_expect(Command.OccupancyOfAGpusName 2 "'H100' is no compute capability.*8.6" ${occupancy} --cc H100)
   braid_expect(Command.OccupancyOfTooManyThreads 2 "2048 threads a block.*1024" ${occupancy} --cc 9.0 --threads 2048)
   braid_expect(Command.OccupancyOfTooManyRegisters 2 "64 registers.*63" ${occupancy} --cc 3.0 --registers 64)
-  braid_expect(Command.OccupancyOfTooMuchSharedMemory 2 "70000 bytes.*65536" ${occupancy} --cc 7.5 --shared 70000)
-  braid_expect(Command.OccupancyOfANegativeSize 2 "shared is -1.*at least 0" ${occupancy} --cc 9.0 --shared=-1)
+  braid_expect(Command.OccupancyOfTooMuchSharedMemory 2 "70000 bytes.*65536" ${occupancy} --cc 7.5 --shared-bytes 70000)
+  braid_expect(Command.OccupancyOfANegativeSize 2 "shared-bytes is -1.*at least 0" ${occupancy} --cc 9.0 --shared-bytes=-1)
   braid_expect(Command.OccupancyOfAHugeGrid 2 "at most 4294967294" ${occupancy} --cc 9.0 --sms 1 --blocks 5000000000)
   braid_expect(Command.OccupancyNeedsSmsForWaves 2 "add --sms" ${occupancy} --cc 9.0 --blocks 100)
+endif()
+if(TARGET braid-bench)
   braid_expect(Bench.NeedsAGpu 2 "no (driver|GPU|CUDA toolkit)"
                ${CMAKE_COMMAND} -E env CUDA_VISIBLE_DEVICES=-1 $<TARGET_FILE:braid-bench>)
 endif()
@@ -189,6 +193,9 @@ foreach(misuse
     "kernel_writes_through_in:an argument does not fit"
     "functor_writes_through_in:the functor cannot be called"
     "host_step_writes_through_in:the callable cannot be called"
+    "host_step_changes_a_copy:the callable cannot be called"
+    "status_of_a_library_call_is_lost:the callable's result would be lost"
+    "status_of_a_sink_is_lost:the callable's result would be lost"
     "undeclared_pointer:undeclared memory"
     "undeclared_span:undeclared memory"
     "temporary_container:a temporary container"

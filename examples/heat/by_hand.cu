@@ -155,6 +155,13 @@ class ByHand {
 
 }  // namespace
 
+std::string describe(Tuning tuning, const Domain& domain) {
+  return std::string{tuning.graph ? "captured: " : "by hand: "} +
+         std::to_string(tuning.streams_for_each ? 2 * domain.parts().size() : 2) + " streams, " +
+         (tuning.copy_kernel ? "copy kernel" : "2D copies") + (tuning.priorities ? ", priorities" : "") +
+         (tuning.interiors_first ? ", interiors first" : "");
+}
+
 std::function<void(int)> by_hand(const Domain& domain, Tuning tuning) {
   return [version = std::make_shared<ByHand>(domain, tuning)](int pairs) { version->advance(pairs); };
 }

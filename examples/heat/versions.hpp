@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "solver.hpp"
@@ -28,6 +29,8 @@ struct Tuning {
   /// A pair of steps is captured once, and launched as a graph.
   bool graph = false;
 };
+
+std::string describe(Tuning tuning, const Domain& domain);
 
 /// `by_hand.cu`: streams and events. The result takes so many pairs of steps and waits; the domain must outlive it.
 std::function<void(int pairs)> by_hand(const Domain& domain, Tuning tuning);

@@ -7,6 +7,8 @@
 
 namespace braid {
 
+namespace detail {
+
 /// The result of `compose`.
 template <class First, class Then>
 struct Composed {
@@ -16,20 +18,21 @@ struct Composed {
   template <class... Args>
   BRAID_HOST_DEVICE auto operator()(const Args&... args) const {
 #ifndef __CUDA_ARCH__
-    if constexpr (detail::is_device_lambda<First> || detail::is_device_lambda<Then>)
-      return detail::no_host_code();
+    if constexpr (is_device_lambda<First> || is_device_lambda<Then>)
+      return no_host_code();
     else
 #endif
     {
-      const auto between = detail::afresh<Args...>(first)(args...);
-      return detail::afresh<decltype(between)>(then)(between);
+      const auto between = afresh<Args...>(first)(args...);
+      return afresh<decltype(between)>(then)(between);
     }
   }
 };
 
 template <class First, class Then>
-inline constexpr bool detail::is_device_lambda<Composed<First, Then>> =
-    detail::is_device_lambda<First> || detail::is_device_lambda<Then>;
+inline constexpr bool is_device_lambda<Composed<First, Then>> = is_device_lambda<First> || is_device_lambda<Then>;
+
+}  // namespace detail
 
 /// A functor that applies these in the order written: the first takes the arguments, and each later
 /// one the result before it. As one step, its values stay in registers:
@@ -39,7 +42,7 @@ auto compose(const First& first, const Rest&... rest) {
   if constexpr (sizeof...(Rest) == 0) {
     return first;
   } else {
-    return Composed<First, decltype(braid::compose(rest...))>{first, braid::compose(rest...)};
+    return detail::Composed<First, decltype(braid::compose(rest...))>{first, braid::compose(rest...)};
   }
 }
 

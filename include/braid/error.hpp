@@ -6,6 +6,10 @@
 
 namespace braid {
 
+namespace detail {
+struct Blame;
+}
+
 /// The base of everything that braid throws. `what()` reads `step "blur" (main.cu:41): cause`.
 class Error : public std::exception {
  public:
@@ -17,11 +21,9 @@ class Error : public std::exception {
   /// The caller's source line; line 0 if there is none.
   [[nodiscard]] const std::source_location& where() const noexcept { return where_; }
 
-  /// Puts a step, or a call that is no step, in front of the message. The first one given stays.
-  void blame_step(const char* name, const std::source_location& where);
-  void blame_call(const char* call, const std::source_location& where);
-
  private:
+  friend detail::Blame;
+
   std::string message_;
   std::string step_;
   std::source_location where_;

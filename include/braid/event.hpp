@@ -28,7 +28,7 @@ class Event {
   void synchronize() const;
   /// The time from `start` to this event. Throws `UsageError` unless both are timing events that
   /// were recorded and are complete.
-  [[nodiscard]] double elapsed_us(const Event& start) const;
+  [[nodiscard]] double us_since(const Event& start) const;
 
   [[nodiscard]] Device device() const noexcept { return device_; }
   [[nodiscard]] NativeEvent native() const noexcept { return event_; }

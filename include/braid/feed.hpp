@@ -3,6 +3,7 @@
 
 #include <braid/access.hpp>
 #include <braid/callback.hpp>
+#include <braid/detail/callable.hpp>
 #include <cstddef>
 #include <source_location>
 #include <type_traits>
@@ -58,7 +59,7 @@ class Sink {
     requires std::is_invocable_v<Write&, Span<const T>>
   explicit Sink(Write write)
       : exchange_([write = std::move(write)](void* elements, std::size_t& count) mutable {
-          write(Span<const T>{static_cast<const T*>(elements), count});
+          detail::call_for_effect(write, Span<const T>{static_cast<const T*>(elements), count});
         }) {}
 
   /// Not for callers.

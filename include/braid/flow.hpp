@@ -28,7 +28,8 @@ class KeptBatch;
 /// How a flow runs its steps. The results are the same in every mode.
 enum class Mode : std::uint8_t {
   /// Graphs for batches that repeat and gain by it, and streams for the rest; unless `BRAID_MODE`
-  /// names another mode: `streams`, `graphs`, `serial`, `shuffled[:SEED]`.
+  /// names another mode: `streams`, `graphs`, `serial`, `shuffled[:SEED]`. The last two also
+  /// take the place of `streams` and `graphs`.
   automatic,
   /// Independent steps on separate streams.
   streams,
@@ -100,12 +101,12 @@ detail::Capturable<std::decay_t<const F>> capturable(const F& callable, std::uin
   return {callable, {true, true, key}};
 }
 
-/// A fixed batch that `Flow::replay` runs any number of times. It keeps its values and buffers;
+/// Steps that `Flow::replay` runs any number of times. It keeps its values and buffers;
 /// other declared memory must outlive the replays. Copies share it.
-class Recording {
+class FixedBatch {
  private:
   friend class Flow;
-  explicit Recording(detail::Ref<detail::KeptBatch> batch) noexcept : batch_(std::move(batch)) {}
+  explicit FixedBatch(detail::Ref<detail::KeptBatch> batch) noexcept : batch_(std::move(batch)) {}
 
   detail::Ref<detail::KeptBatch> batch_;
 };
@@ -202,6 +203,7 @@ class Flow {
   }
 
   /// Calls `callable(args...)` on one of braid's threads, while independent steps run. It may call CUDA.
+  /// It returns nothing, and throws to fail.
   template <class F, class... Args>
     requires(sizeof...(Args) > 0)
   void host(const F& callable, const Args&... args) {
@@ -213,7 +215,8 @@ class Flow {
   }
 
   /// Calls `callable(stream, args...)`, which puts library calls or kernels on that stream and no
-  /// other. It runs on the caller's thread unless it follows a host step or a staged copy.
+  /// other. It returns nothing, and throws to fail. It runs on the caller's thread unless it follows a host
+  /// step or a staged copy.
   template <class F, class... Args>
     requires(sizeof...(Args) > 0)
   void on_stream(const F& callable, const Args&... args) {
@@ -243,11 +246,11 @@ class Flow {
 
   /// Takes the steps that `body()` records, without running them. The body must not submit or wait.
   template <class Body>
-  [[nodiscard]] Recording keep(Body&& body) {
+  [[nodiscard]] FixedBatch keep(Body&& body) {
     return keep_steps([&body] { body(); });
   }
-  /// Submits, and then submits the recording's steps as a batch that is known to repeat.
-  Ticket replay(const Recording& recording);
+  /// Submits, and then submits the fixed steps as a batch that is known to repeat.
+  Ticket replay(const FixedBatch& fixed);
 
   /// Scratch memory for this flow's steps alone. Once destroyed it is reused in stream order,
   /// without waiting for the steps that still use it.
@@ -342,7 +345,7 @@ class Flow {
   void record(const detail::Declared& to, detail::Arguments pattern, const std::source_location& where);
   void record_loop(Span<const int> stop, const detail::CountHere& max_iterations, const Callback<>& body);
   detail::KeyCheck key_check(const char* name, const std::source_location& where, std::size_t key_count);
-  Recording keep_steps(const Callback<>& body);
+  FixedBatch keep_steps(const Callback<>& body);
   detail::Storage scratch(std::size_t bytes, const std::source_location& where);
   void wait_for(const detail::Declared& access);
 

@@ -42,7 +42,7 @@ class Graph : public detail::Operations<Graph, Node> {
   Node record(const Event& event);
   Node wait(const Event& event);
   /// A node that does nothing, for joining and forking.
-  Node empty();
+  Node no_op();
   /// A node that runs a copy of `graph` as it is now.
   Node child(const Graph& graph);
 

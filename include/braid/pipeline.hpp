@@ -30,7 +30,14 @@ detail::Scaled<A> with_ratio(A access, Ratio ratio) {
 /// Asks a pipeline to stop. Any thread or signal handler may call `request`.
 class Cancellation {
  public:
+  Cancellation() = default;
+  Cancellation(const Cancellation&) = delete;
+  Cancellation& operator=(const Cancellation&) = delete;
+  ~Cancellation() = default;
+
   void request() noexcept { __atomic_store_n(&requested_, true, __ATOMIC_RELAXED); }
+  /// For another run.
+  void reset() noexcept { __atomic_store_n(&requested_, false, __ATOMIC_RELAXED); }
   [[nodiscard]] bool requested() const noexcept { return __atomic_load_n(&requested_, __ATOMIC_RELAXED); }
 
  private:

@@ -44,8 +44,8 @@ class Pitched {
   [[nodiscard]] T* data() const noexcept { return reinterpret_cast<T*>(region_.data); }
   [[nodiscard]] std::size_t width() const noexcept { return region_.row_bytes / sizeof(T); }
   [[nodiscard]] std::size_t height() const noexcept { return region_.rows; }
-  /// From one row to the next, in elements. Throws `UsageError` if that is no whole number.
-  [[nodiscard]] std::size_t pitch() const { return pitch_in_elements(region_.pitch, sizeof(T)); }
+  /// From one row to the next. Throws `UsageError` if that is no whole number of elements.
+  [[nodiscard]] std::size_t pitch_elements() const { return pitch_in_elements(region_.pitch, sizeof(T)); }
   [[nodiscard]] std::size_t pitch_bytes() const noexcept { return region_.pitch; }
 
   /// Not for callers.

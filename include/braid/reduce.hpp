@@ -39,8 +39,9 @@ struct Max {
 
 namespace detail {
 
-/// These throw `UsageError` unless the result is one element, the count is not negative, and the values are one run.
-void check_reduction(const Region& result, std::size_t element_bytes, const CountHere& count);
+/// These throw `UsageError` unless the result is `out` of one element, the count is not negative, and the values are
+/// one run.
+void check_reduction(const Declared& result, std::size_t element_bytes, const CountHere& count);
 std::size_t reduced_count(const Region& values, std::size_t element_bytes, const std::source_location& where);
 
 /// Names the next step, unless the caller has.
@@ -183,7 +184,7 @@ struct CubReduce {
 template <class Compiler, class T, class Op, class Term, class... Mentions>
 void record_reduction(Flow& flow, const Access<T>& result, const Reduction<T, Op, Term>& job,
                       const Mentions&... mentions) {
-  check_reduction(result.declared.region, sizeof(T), {job.count, result.where});
+  check_reduction(result.declared, sizeof(T), {job.count, result.where});
 #ifdef __CUDACC__
   if (flow.device().is_gpu()) {
     const std::size_t bytes = CubReduce::run<T>(nullptr, job, nullptr, nullptr, 0);

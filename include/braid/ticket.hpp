@@ -17,7 +17,7 @@ class Ticket {
  public:
   Ticket() = default;
 
-  /// Whether `wait` would return or throw at once.
+  /// Whether `wait` would return or throw at once. It may say no while another thread is long busy in the flow.
   [[nodiscard]] bool done() const;
   /// Waits for those steps, and throws if one failed or was skipped. The flow's next wait throws
   /// too: only that lets steps use the affected memory again. From a step that the ticket itself stands for, it throws

@@ -43,7 +43,7 @@ inline MemoryError out_of_memory(Space space, std::size_t bytes) {
 }
 
 inline UsageError untimed_events() {
-  return UsageError{"Event::elapsed_us: both events must be made with timing, recorded and complete"};
+  return UsageError{"Event::us_since: both events must be made with timing, recorded and complete"};
 }
 
 /// Every call is thread-safe, means what its CUDA namesake means, and throws a `braid::Error`.

@@ -8,12 +8,18 @@
 
 namespace braid::detail {
 
+/// Puts a step, or a call that is no step, in front of an error's message. The first one given stays.
+struct Blame {
+  static void step(Error& error, const char* name, const std::source_location& where);
+  static void call(Error& error, const char* call, const std::source_location& where);
+};
+
 template <class F>
 decltype(auto) as_step(const Origin& origin, const F& work) {
   try {
     return work();
   } catch (Error& error) {
-    error.blame_step(origin.name, origin.where);
+    Blame::step(error, origin.name, origin.where);
     throw;
   }
 }
@@ -23,7 +29,7 @@ decltype(auto) as_call(const char* call, const std::source_location& where, cons
   try {
     return work();
   } catch (Error& error) {
-    error.blame_call(call, where);
+    Blame::call(error, call, where);
     throw;
   }
 }

@@ -57,7 +57,7 @@ Origin prepare_launch(Backend& backend, Launch& launch, const char* name, const 
     launch.shape.early_start = launch.shape.early_start && launch.kernel.can_start_early && !launch.shape.cooperative;
     return {name != nullptr ? name : launch.kernel.name, where};
   } catch (Error& error) {
-    error.blame_step(name != nullptr ? name : backend.name_of(launch.kernel), where);
+    Blame::step(error, name != nullptr ? name : backend.name_of(launch.kernel), where);
     throw;
   }
 }

@@ -1,6 +1,7 @@
 #include <braid/error.hpp>
 #include <utility>
 
+#include "device/blame.hpp"
 #include "device/names.hpp"
 
 namespace braid {
@@ -20,17 +21,17 @@ std::string describe(const std::exception_ptr& cause) {
 
 Error::Error(std::string message) noexcept : message_(std::move(message)) {}
 
-void Error::blame_step(const char* name, const std::source_location& where) {
-  if (std::exchange(blamed_, true)) return;
-  step_ = name;
-  where_ = where;
-  message_ = detail::describe_step(name, where) + ": " + message_;
+void detail::Blame::step(Error& error, const char* name, const std::source_location& where) {
+  if (std::exchange(error.blamed_, true)) return;
+  error.step_ = name;
+  error.where_ = where;
+  error.message_ = describe_step(name, where) + ": " + error.message_;
 }
 
-void Error::blame_call(const char* call, const std::source_location& where) {
-  if (std::exchange(blamed_, true)) return;
-  where_ = where;
-  message_ = call + (where.line() == 0 ? "" : " (" + detail::file_and_line(where) + ")") + ": " + message_;
+void detail::Blame::call(Error& error, const char* call, const std::source_location& where) {
+  if (std::exchange(error.blamed_, true)) return;
+  error.where_ = where;
+  error.message_ = call + (where.line() == 0 ? "" : " (" + file_and_line(where) + ")") + ": " + error.message_;
 }
 
 CallableError::CallableError(std::exception_ptr cause) : Error(describe(cause)) { cause_ = std::move(cause); }

@@ -36,8 +36,8 @@ void Event::synchronize() const {
   detail::as_call("Event::synchronize", {}, [this] { backend_of(device_).synchronize(event_); });
 }
 
-double Event::elapsed_us(const Event& start) const {
-  if (start.device_ != device_) throw UsageError{"Event::elapsed_us: the events belong to different devices"};
+double Event::us_since(const Event& start) const {
+  if (start.device_ != device_) throw UsageError{"Event::us_since: the events belong to different devices"};
   return backend_of(device_).elapsed_us(start.event_, event_);
 }
 

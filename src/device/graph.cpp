@@ -75,7 +75,7 @@ Node Graph::wait(const Event& event) {
   return add(*state_, {.kind = NodeKind::wait, .event = event.native()});
 }
 
-Node Graph::empty() { return add(*state_, {}); }
+Node Graph::no_op() { return add(*state_, {}); }
 
 Node Graph::child(const Graph& graph) {
   require_same_device(*state_, graph.device(), "Graph::child: the graph");

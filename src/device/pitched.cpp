@@ -3,6 +3,7 @@
 #include <braid/pitched.hpp>
 #include <string>
 
+#include "device/arithmetic.hpp"
 #include "device/blame.hpp"
 #include "device/region.hpp"
 
@@ -12,10 +13,7 @@ namespace {
 /// No memory is this large, and sums of a few such sizes still fit in 63 bits.
 constexpr std::size_t largest_extent_bytes = std::size_t{1} << 60U;
 
-std::size_t saturated_product(std::size_t a, std::size_t b) {
-  std::size_t product = 0;
-  return __builtin_mul_overflow(a, b, &product) ? largest_extent_bytes : std::min(product, largest_extent_bytes);
-}
+std::size_t saturated_product(std::size_t a, std::size_t b) { return product_up_to(largest_extent_bytes, a, b); }
 
 void check_layout(const PitchedArray& array, const Region& region) {
   const auto refuse = [&](const std::string& cause) {

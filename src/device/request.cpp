@@ -69,7 +69,7 @@ void** pattern_of(unsigned char byte) {
 
 void blame_request(Error& error, const Request& request, const char* owner) {
   constexpr std::array calls{"::launch", "::copy", "::memset", "::call"};
-  error.blame_call((std::string{owner} + calls.at(static_cast<std::size_t>(request.kind))).c_str(), request.where);
+  Blame::call(error, (std::string{owner} + calls.at(static_cast<std::size_t>(request.kind))).c_str(), request.where);
 }
 
 CheckedRequest check_request(DeviceState& device, const Request& request, const char* owner) {

@@ -5,6 +5,8 @@
 #include <string>
 #include <thread>
 
+#include "device/blame.hpp"
+
 namespace braid::detail {
 namespace {
 
@@ -40,7 +42,7 @@ std::exception_ptr AlarmBox::error() const {
       alarm->key_is_signed ? std::to_string(static_cast<long long>(alarm->key)) : std::to_string(alarm->key);
   UsageError error{"item " + std::to_string(alarm->item) + " has the key " + key + ", but keys run from 0 to " +
                    std::to_string(alarm->step.key_count - 1) + "; such items were left out"};
-  error.blame_step(alarm->step.name, alarm->step.where);
+  Blame::step(error, alarm->step.name, alarm->step.where);
   return std::make_exception_ptr(error);
 }
 

@@ -72,7 +72,6 @@ Ref<KeptBatch> Batch::as_model() const {
   Ref<KeptBatch> model = make_ref<KeptBatch>();
   model->batch.append(*this);
   model->batch.owners_.clear();
-  model->is_model = true;
   return model;
 }
 

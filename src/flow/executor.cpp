@@ -333,7 +333,7 @@ void Executor::fail(const Submission& submission, std::uint32_t index, std::exce
     // An earlier kernel's fault, which this step only ran into.
     return stop(std::move(error));
   } catch (Error& own) {
-    own.blame_step(submission.batch[index].origin.name, submission.batch[index].origin.where);
+    Blame::step(own, submission.batch[index].origin.name, submission.batch[index].origin.where);
   } catch (...) {
     return stop(std::move(error));
   }

@@ -89,7 +89,7 @@ void Executor::loop_on_host(const Loop& loop, NativeStream stream) {
       } catch (const FaultError&) {
         throw;
       } catch (Error& error) {
-        error.blame_step(body[index].origin.name, body[index].origin.where);
+        Blame::step(error, body[index].origin.name, body[index].origin.where);
         throw;
       }
     }

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "device/blame.hpp"
 #include "device/names.hpp"
 
 namespace braid::detail {
@@ -54,7 +55,7 @@ std::exception_ptr with_suspects(std::exception_ptr error, std::span<const Origi
     if (!fault.step().empty() || suspects.empty()) return error;
     if (count == 1) {
       FaultError blamed{fault};
-      blamed.blame_step(suspects.front().name, suspects.front().where);
+      Blame::step(blamed, suspects.front().name, suspects.front().where);
       return std::make_exception_ptr(blamed);
     }
     std::string message = std::string{fault.what()} + "\nThese steps were not known to have finished:";

@@ -78,24 +78,24 @@ KeyCheck Flow::key_check(const char* name, const std::source_location& where, st
   return state_->recorder().key_check(name, where, key_count);
 }
 
-Recording Flow::keep_steps(const Callback<>& body) {
+FixedBatch Flow::keep_steps(const Callback<>& body) {
   Ref<KeptBatch> kept = state_->recorder().collect(body);
   kept->owner = Ref<Counted>{&state_->executor()};
   for (const Ref<Allocation>& owner : kept->batch.owners()) {
     if (owner->has_recycler()) Scratch::withdraw(*owner);
   }
   kept->is_model = kept->batch.can_be_model();
-  return Recording{std::move(kept)};
+  return FixedBatch{std::move(kept)};
 }
 
-Ticket Flow::replay(const Recording& recording) {
-  const KeptBatch* kept = recording.batch_.get();
+Ticket Flow::replay(const FixedBatch& fixed) {
+  const KeptBatch* kept = fixed.batch_.get();
   if (kept == nullptr || kept->owner.get() != &state_->executor())
-    throw UsageError{"Flow::replay: the recording is not this flow's"};
+    throw UsageError{"Flow::replay: the fixed batch is not this flow's"};
   if (!state_->recorder().open()->batch.empty()) submit();
   Submission& open = *state_->recorder().open();
   if (kept->is_model) {
-    open.batch.repeat(recording.batch_);
+    open.batch.repeat(fixed.batch_);
   } else {
     open.batch.append(kept->batch);
   }

@@ -7,13 +7,13 @@
 
 namespace braid::detail {
 
-/// Steps that run more than once: a recording, a loop's body, or the model of a batch that repeats.
+/// Steps that run more than once: a fixed batch, a loop's body, or the model of a batch that repeats.
 class KeptBatch final : public Counted {
  public:
   Batch batch;
   /// The executor of the flow that recorded it.
   Ref<Counted> owner;
-  /// Whether `batch.can_be_model()`, once it is complete.
+  /// For a fixed batch: whether `batch.can_be_model()`.
   bool is_model = false;
   /// Unlike its address, never used again.
   const std::uint64_t number = ++made;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <braid/error.hpp>
 
+#include "device/arithmetic.hpp"
 #include "device/blame.hpp"
 #include "device/checks.hpp"
 #include "device/core.hpp"
@@ -12,7 +13,6 @@
 namespace braid::detail {
 namespace {
 
-constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
 constexpr std::size_t launches_remembered = 32;
 
 Step make_step(StepKind kind, LaneKind lane, const Origin& origin, const Arguments& arguments = {}) {

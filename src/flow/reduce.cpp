@@ -9,11 +9,13 @@
 
 namespace braid::detail {
 
-void check_reduction(const Region& result, std::size_t element_bytes, const CountHere& count) {
+void check_reduction(const Declared& result, std::size_t element_bytes, const CountHere& count) {
   as_step({"reduce", count.where}, [&] {
     check_work({{.extent = {count.count}}});
-    if (size_bytes(result) != element_bytes) {
-      throw UsageError{"the result has " + std::to_string(size_bytes(result) / element_bytes) +
+    if (result.mode != AccessMode::write)
+      throw UsageError{"the result is overwritten, so give it as out(x); for a running total, add a temporary to it"};
+    if (size_bytes(result.region) != element_bytes) {
+      throw UsageError{"the result has " + std::to_string(size_bytes(result.region) / element_bytes) +
                        " elements; give it one"};
     }
   });

@@ -17,6 +17,7 @@
 #include <optional>
 
 #include "device/names.hpp"
+#include "pipeline/files.hpp"
 
 namespace braid::detail {
 namespace {
@@ -31,16 +32,13 @@ Cancelled reader_gone(const std::string& path) { return Cancelled{"the reader of
 /// The descriptor behind a name such as `/dev/stdout`.
 std::optional<int> descriptor_named(const std::string& path) {
   std::error_code error;
-  fs::path link = fs::absolute(path, error);
-  constexpr int most_links = 40;
-  for (int links = 0; links < most_links && fs::is_symlink(link, error); ++links) {
-    if (fs::equivalent(link.parent_path(), "/proc/self/fd", error)) {
+  for (const fs::path& link : links_from(path)) {
+    if (fs::is_symlink(link, error) && fs::equivalent(link.parent_path(), "/proc/self/fd", error)) {
       const std::string name = link.filename();
       int descriptor = -1;
       std::from_chars(name.data(), name.data() + name.size(), descriptor);
       return descriptor;
     }
-    link = link.parent_path() / fs::read_symlink(link, error);
   }
   return std::nullopt;
 }

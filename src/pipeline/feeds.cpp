@@ -135,7 +135,7 @@ void Feeds::refuse_length(std::size_t array, const std::string& length) const {
   UsageError error{"array " + std::to_string(array + 1) + " has " + length + " elements, but another has " +
                    std::to_string(layout_->size) + "; a pipeline's arrays have one length"};
   const Origin origin = arrays_->entries()[array].origin(Direction::upload);
-  error.blame_step(origin.name, origin.where);
+  Blame::step(error, origin.name, origin.where);
   throw error;  // NOLINT(misc-throw-by-value-catch-by-reference)
 }
 

@@ -23,17 +23,22 @@ void require_regular(const std::string& path, const struct stat& status) {
 /// Renaming onto a link would replace the link; this follows one whose file does not exist yet too.
 fs::path followed(const std::string& path) {
   std::error_code error;
-  fs::path target = fs::absolute(path, error);
-  constexpr int most_links = 40;
-  for (int links = 0; links < most_links && fs::is_symlink(target, error); ++links) {
-    target = target.parent_path() / fs::read_symlink(target, error);
-  }
+  const fs::path target = links_from(path).back();
   const fs::path folder = fs::canonical(target.parent_path(), error);
   if (error) throw_file_error("write", path, error.value());
   return folder / target.filename();
 }
 
 }  // namespace
+
+std::vector<fs::path> links_from(const std::string& path) {
+  constexpr std::size_t most_links = 40;
+  std::error_code error;
+  std::vector<fs::path> names{fs::absolute(path, error)};
+  while (names.size() <= most_links && fs::is_symlink(names.back(), error))
+    names.push_back(names.back().parent_path() / fs::read_symlink(names.back(), error));
+  return names;
+}
 
 InputFile open_input(const std::string& path, std::size_t element_bytes) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -58,10 +63,10 @@ OutputFile::OutputFile(const std::string& path, std::size_t bytes) : target_(fol
 
   // A file with no name leaves nothing behind if the process is killed. Some file systems have none.
   constexpr mode_t as_umask_allows = 0666;
-  int descriptor = ::open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, as_umask_allows);
+  int descriptor = ::open(target_.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, as_umask_allows);
   if (descriptor < 0) {
     name_draft(path, [&](const char* name) {
-      return descriptor = ::open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, as_umask_allows);
+      return descriptor = ::open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, as_umask_allows);
     });
   }
   file_ = std::make_unique<OpenFile>(descriptor, path);
@@ -70,8 +75,10 @@ OutputFile::OutputFile(const std::string& path, std::size_t bytes) : target_(fol
     std::ignore = ::fchown(descriptor, old.st_uid, old.st_gid);
     std::ignore = ::fchmod(descriptor, old.st_mode & ALLPERMS);
   }
-  if (bytes > 0 && ::fallocate(descriptor, 0, 0, static_cast<off_t>(bytes)) != 0 && errno != EOPNOTSUPP &&
-      errno != EINTR) {
+  if (bytes == 0) return;
+  if (::fallocate(descriptor, 0, 0, static_cast<off_t>(bytes)) == 0) {
+    file_->map_for_writing(bytes);
+  } else if (errno != EOPNOTSUPP && errno != EINTR) {
     const int cause = errno;
     if (!draft_.empty()) ::unlink(draft_.c_str());
     throw_file_error("write", path, cause);

@@ -5,10 +5,14 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "transfer/open_file.hpp"
 
 namespace braid::detail {
+
+/// The path made absolute, and each name that it leads to through symbolic links. The last need not exist.
+std::vector<std::filesystem::path> links_from(const std::string& path);
 
 struct InputFile {
   std::unique_ptr<OpenFile> file;

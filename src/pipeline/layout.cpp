@@ -6,6 +6,7 @@
 #include <numeric>
 #include <string>
 
+#include "device/arithmetic.hpp"
 #include "transfer/transfer.hpp"
 
 namespace braid::detail {
@@ -45,11 +46,6 @@ std::size_t round_up(std::size_t value, std::size_t multiple) { return divide_up
 /// More than any memory, and small enough for a few to be added up.
 constexpr std::size_t vast = std::size_t{1} << 60U;
 
-std::size_t product_or_vast(std::size_t a, std::size_t b) {
-  std::size_t product = 0;
-  return __builtin_mul_overflow(a, b, &product) ? vast : std::min(product, vast);
-}
-
 std::size_t halo_size(const Layout& layout, const ArrayShape& array) {
   return std::min({array.halo.before, layout.size, vast}) + std::min({array.halo.after, layout.size, vast});
 }
@@ -59,7 +55,7 @@ std::size_t one_way_bytes(std::size_t count, std::span<const ArrayShape> arrays)
   std::size_t in_bytes = 0;
   std::size_t out_bytes = 0;
   for (const ArrayShape& array : arrays) {
-    const std::size_t bytes = product_or_vast(scaled(count, array.ratio), array.element_bytes);
+    const std::size_t bytes = product_up_to(vast, scaled(count, array.ratio), array.element_bytes);
     if (is_input(array.mode)) in_bytes = std::min(in_bytes + bytes, vast);
     if (is_output(array.mode)) out_bytes = std::min(out_bytes + bytes, vast);
   }
@@ -74,7 +70,7 @@ std::size_t alignment_of(std::span<const ArrayShape> arrays, const PipelineOptio
       throw UsageError{"PipelineOptions::chunk_size " + std::to_string(options.chunk_size) +
                        " is no multiple of a ratio's " + std::to_string(array.ratio.per)};
     }
-    alignment = product_or_vast(alignment / std::gcd(alignment, array.ratio.per), array.ratio.per);
+    alignment = product_up_to(vast, alignment / std::gcd(alignment, array.ratio.per), array.ratio.per);
   }
   return alignment;
 }
@@ -126,8 +122,9 @@ void lay_out(Layout& layout, std::span<const ArrayShape> arrays, const Profile& 
   layout.device_bytes = 0;
   for (const ArrayShape& array : arrays) {
     const std::size_t elements = std::min(std::min(layout.chunk_size, vast) + halo_size(layout, array), layout.size);
-    const std::size_t stride = round_up(
-        std::max<std::size_t>(product_or_vast(scaled(elements, array.ratio), array.element_bytes), 1), slot_alignment);
+    const std::size_t stride =
+        round_up(std::max<std::size_t>(product_up_to(vast, scaled(elements, array.ratio), array.element_bytes), 1),
+                 slot_alignment);
     const std::size_t count = std::min(layout.depth + (is_output(array.mode) ? layout.lag : 0), layout.chunks);
     layout.slots.push_back({layout.device_bytes, stride, count});
     std::size_t bytes = 0;
@@ -158,7 +155,7 @@ std::size_t ideal_chunk_size(const Layout& layout, std::span<const ArrayShape> a
 std::size_t aligned_chunk_size(std::size_t wanted, std::size_t size, std::size_t alignment) {
   if (wanted >= size || alignment >= size) return size;
   const std::size_t preferred =
-      product_or_vast(alignment / std::gcd(alignment, preferred_multiple), preferred_multiple);
+      product_up_to(vast, alignment / std::gcd(alignment, preferred_multiple), preferred_multiple);
   const std::size_t multiple = wanted / preferred >= 4 ? preferred : alignment;
   return std::max(wanted / multiple * multiple, alignment);
 }
@@ -182,7 +179,7 @@ Layout shrunk(Layout layout, std::size_t room, std::span<const ArrayShape> array
 
 std::size_t scaled(std::size_t count, const Ratio& ratio) {
   if (ratio.elements == 1 && ratio.per == 1) return count;
-  return product_or_vast(ratio.round_up ? divide_up(count, ratio.per) : count / ratio.per, ratio.elements);
+  return product_up_to(vast, ratio.round_up ? divide_up(count, ratio.per) : count / ratio.per, ratio.elements);
 }
 
 Window window_of(const Layout& layout, std::size_t chunk, const ArrayShape& array) {

@@ -32,6 +32,7 @@ void OpenFile::read(std::size_t offset, std::byte* to, std::size_t bytes) const 
 }
 
 void OpenFile::write(std::size_t offset, const std::byte* from, std::size_t bytes) const {
+  if (mapping_ && mapping_->write(offset, from, bytes)) return;
   for (std::size_t done = 0; done < bytes;) {
     const ssize_t count = ::pwrite(descriptor_, from + done, bytes - done, static_cast<off_t>(offset + done));
     if (count < 0 && errno != EINTR) throw_file_error("write", path_, errno);

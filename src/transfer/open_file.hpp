@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
+
+#include "transfer/file_mapping.hpp"
 
 namespace braid::detail {
 
@@ -14,6 +17,10 @@ class OpenFile {
   OpenFile& operator=(const OpenFile&) = delete;
   ~OpenFile();
 
+  /// Lets threads write the file's reserved `bytes` at the same time, where that is quicker.
+  void map_for_writing(std::size_t bytes) { mapping_ = FileMapping::if_quicker(descriptor_, bytes); }
+  [[nodiscard]] bool is_mapped() const noexcept { return mapping_ != nullptr; }
+
   void read(std::size_t offset, std::byte* to, std::size_t bytes) const;
   void write(std::size_t offset, const std::byte* from, std::size_t bytes) const;
 
@@ -23,6 +30,7 @@ class OpenFile {
  private:
   int descriptor_;
   std::string path_;
+  std::unique_ptr<FileMapping> mapping_;
 };
 
 /// `cannot <action> "<path>": <errno's text>`

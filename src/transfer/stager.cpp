@@ -19,8 +19,6 @@ constexpr std::size_t most_threads = 32;
 constexpr std::size_t slots_per_thread = 2;
 constexpr std::size_t fewest_slots = 8;
 constexpr std::ptrdiff_t pieces_per_event = 4;
-/// With threads to spare, host memory is not the limit, and fewer, larger copies suit the link.
-constexpr std::size_t idle_threads_when_link_bound = 3;
 /// Polling gives way to naps once the GPU is evidently busy with something long.
 constexpr std::chrono::microseconds nap_time{50};
 
@@ -57,7 +55,7 @@ Stager::Stager(DeviceState& device)
       max_slots_(std::max(slots_per_thread * max_threads_, fewest_slots)) {}
 
 void Stager::submit(Transfer transfer) {
-  const Piece first = next_piece(transfer.device, {}, transfer.budget->piece_bytes);
+  const Piece first = next_piece(transfer, {});
   const std::scoped_lock lock{mutex_};
   if (threads_ == 0) {
     // Made before the job is taken, so that the caller hears of a failure.
@@ -320,8 +318,7 @@ Stager::Parcel Stager::start_piece(Direction direction, std::size_t ready_index)
   Budget& budget = *job->transfer.budget;
   Parcel parcel{job, job->next, nullptr, {}, {}};
   if (job->outcome.started == Clock::time_point{}) job->outcome.started = Clock::now();
-  const bool link_is_slower = idle_threads_ >= idle_threads_when_link_bound && budget.piece_bytes == usual_piece_bytes;
-  job->next = next_piece(job->transfer.device, job->next, link_is_slower ? slot_bytes : budget.piece_bytes);
+  job->next = next_piece(job->transfer, job->next);
   if (job->next.rows == 0) std::erase(own.ready, job);
   ++job->pieces_out;
   ++budget.slots;

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "device/region.hpp"
-#include "transfer/streaming_copy.hpp"
+#include "transfer/bulk_copy.hpp"
 
 namespace braid::detail {
 namespace {
@@ -12,17 +12,21 @@ namespace {
 /// Smaller transfers are cut finer, so that several threads share them.
 constexpr std::size_t smallest_piece_bytes = std::size_t{256} << 10U;
 constexpr std::size_t pieces_wanted = 16;
-constexpr std::size_t streaming_from_bytes = std::size_t{16} << 20U;
+constexpr std::size_t cache_bytes = std::size_t{16} << 20U;
 
 }  // namespace
 
 Budget::Budget(std::size_t total_bytes, int flow_priority)
     : piece_bytes(std::clamp(std::bit_floor(total_bytes / pieces_wanted), smallest_piece_bytes, usual_piece_bytes)),
       pieces((total_bytes / piece_bytes) + 1),
-      streaming(total_bytes >= streaming_from_bytes),
+      exceeds_cache(total_bytes >= cache_bytes),
       priority(flow_priority) {}
 
-Piece next_piece(const Region& region, const Piece& previous, std::size_t piece_bytes) {
+Piece next_piece(const Transfer& transfer, const Piece& previous) {
+  const Region& region = transfer.device;
+  // Two threads in one huge page would wait for each other.
+  const bool is_mapped = transfer.host.file != nullptr && transfer.host.file->is_mapped();
+  const std::size_t piece_bytes = is_mapped ? slot_bytes : transfer.budget->piece_bytes;
   Piece piece{previous.slice, 1, previous.row, 1, previous.offset + previous.row_bytes, 0};
   if (piece.offset == region.row_bytes) {
     piece.row += previous.rows;
@@ -58,10 +62,11 @@ void copy_host_side(const Transfer& transfer, const Piece& piece, std::byte* slo
     return upload ? host.file->read(offset, slot, piece.row_bytes) : host.file->write(offset, slot, piece.row_bytes);
   }
   const Region memory = part_of(host.memory, piece);
+  if (!is_one_row(memory) || !transfer.budget->exceeds_cache)
+    return upload ? copy_rows(memory, packed(slot, piece)) : copy_rows(packed(slot, piece), memory);
   // Cached stores on the way in: the copy engine reads the slot next, and finds it in the cache.
-  if (upload) return copy_rows(memory, packed(slot, piece));
-  if (is_one_row(memory) && transfer.budget->streaming) return streaming_copy(memory.data, slot, piece.row_bytes);
-  copy_rows(packed(slot, piece), memory);
+  if (upload) return bulk_copy(slot, memory.data, piece.row_bytes, Stores::cached);
+  bulk_copy(memory.data, slot, piece.row_bytes, Stores::streaming);
 }
 
 }  // namespace braid::detail

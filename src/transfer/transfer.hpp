@@ -18,7 +18,7 @@ namespace braid::detail {
 enum class Direction : std::uint8_t { upload, download };
 
 /// The size of a slot of the ring, and so of the largest piece.
-inline constexpr std::size_t slot_bytes = std::size_t{2} << 20U;
+inline constexpr std::size_t slot_bytes = huge_page_bytes;
 /// A piece that stays in a core's cache. Where host memory is the limit, whole slots were 10 to 30% slower.
 inline constexpr std::size_t usual_piece_bytes = slot_bytes / 2;
 
@@ -29,8 +29,7 @@ struct Budget {
 
   std::size_t piece_bytes;
   std::size_t pieces;
-  /// Whether results bypass the cache, which pays once they would not fit in it.
-  bool streaming;
+  bool exceeds_cache;
   /// Transfers with a lower number get slots first.
   int priority;
   std::size_t max_threads = SIZE_MAX;
@@ -74,8 +73,8 @@ struct Piece {
   std::size_t row_bytes = 0;
 };
 
-/// The piece of `region` after `previous`, which is empty at first. It has no rows past the end.
-Piece next_piece(const Region& region, const Piece& previous, std::size_t piece_bytes);
+/// The piece after `previous`, which is empty at first. It has no rows past the end.
+Piece next_piece(const Transfer& transfer, const Piece& previous);
 
 /// The piece within a side of the transfer, and packed into a slot.
 Region part_of(const Region& region, const Piece& piece);

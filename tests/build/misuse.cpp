@@ -25,6 +25,12 @@ void use(braid::Flow& flow, braid::Buffer<float>& x, [[maybe_unused]] braid::Buf
   flow.for_each(1, Write{}, in(x));
 #elif defined(MISUSE_host_step_writes_through_in)
   flow.host([](float*) {}, in(host));
+#elif defined(MISUSE_host_step_changes_a_copy)
+  flow.host([](const float* values, double& sum) { sum += values[0]; }, in(host), 0.0);
+#elif defined(MISUSE_status_of_a_library_call_is_lost)
+  flow.on_stream([](braid::NativeStream, float*) { return 1; }, out(x));
+#elif defined(MISUSE_status_of_a_sink_is_lost)
+  const braid::Sink<float> sink{[](braid::Span<const float>) { return false; }};
 #elif defined(MISUSE_undeclared_pointer)
   flow.launch(kernel, {1, 1}, in(x), x.data(), 1);
 #elif defined(MISUSE_undeclared_span)

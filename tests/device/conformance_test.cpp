@@ -135,7 +135,7 @@ TEST_P(Conformance, EventNeverRecordedIsCompleteOrdersNothingAndHasNoTime) {
   stream.wait(event);
   raise(stream, ran);
   EXPECT_TRUE(ran.comes());
-  EXPECT_TRUE(throws<UsageError>([&] { return event.elapsed_us(event); }, {"recorded"}));
+  EXPECT_TRUE(throws<UsageError>([&] { return event.us_since(event); }, {"recorded"}));
 }
 
 TEST_P(Conformance, TimingEventsMeasureTheWorkBetweenThem) {
@@ -149,12 +149,12 @@ TEST_P(Conformance, TimingEventsMeasureTheWorkBetweenThem) {
   stream.record(end);
   stream.record(untimed);
   start.synchronize();
-  EXPECT_TRUE(throws<UsageError>([&] { return end.elapsed_us(start); }, {"complete"}));
+  EXPECT_TRUE(throws<UsageError>([&] { return end.us_since(start); }, {"complete"}));
   std::this_thread::sleep_for(std::chrono::milliseconds{5});
   go.raise();
   stream.synchronize();
-  EXPECT_GT(end.elapsed_us(start), 4000);
-  EXPECT_TRUE(throws<UsageError>([&] { return untimed.elapsed_us(start); }, {"timing"}));
+  EXPECT_GT(end.us_since(start), 4000);
+  EXPECT_TRUE(throws<UsageError>([&] { return untimed.us_since(start); }, {"timing"}));
 }
 
 TEST_P(Conformance, DestroyingABusyStreamDoesNotWaitAndItsWorkEnds) {

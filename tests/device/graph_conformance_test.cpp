@@ -205,7 +205,7 @@ TEST_P(GraphConformance, ExplicitGraphRunsEveryKindOfNodeInOrder) {
   Graph graph{device()};
   // Added last first, so that only the edges order them.
   const std::vector nodes{graph.record(during), graph.copy(host, x),        graph.call([&] { host[1] = 9; }),
-                          graph.copy(x, host),  graph.child(chain({2, 3})), graph.empty(),
+                          graph.copy(x, host),  graph.child(chain({2, 3})), graph.no_op(),
                           stir(graph, x, 1),    graph.memset(x, 1),         graph.wait(before)};
   for (std::size_t i = 1; i < nodes.size(); ++i) graph.edge(nodes[i], nodes[i - 1]);
   const Executable executable{graph};
@@ -224,7 +224,7 @@ TEST_P(GraphConformance, ExplicitGraphRunsEveryKindOfNodeInOrder) {
 TEST_P(GraphConformance, CycleAndForeignNodeAreRefusedAndDotShowsTheRest) {
   Graph graph{device()};
   const Node a = graph.memset(x, 0);
-  const Node b = graph.empty();
+  const Node b = graph.no_op();
   const Node c = stir(graph, x, 1);
   graph.edge(a, b);
   graph.edge(b, c);
@@ -232,7 +232,7 @@ TEST_P(GraphConformance, CycleAndForeignNodeAreRefusedAndDotShowsTheRest) {
   Graph foreign{device()};
   EXPECT_TRUE(throws<UsageError>([&] { graph.edge(c, a); }, {"cycle", line()}));
   EXPECT_TRUE(throws<UsageError>([&] { graph.edge(a, a); }, {"cycle"}));
-  EXPECT_TRUE(throws<UsageError>([&] { graph.edge(a, foreign.empty()); }, {"no node of this graph"}));
+  EXPECT_TRUE(throws<UsageError>([&] { graph.edge(a, foreign.no_op()); }, {"no node of this graph"}));
   EXPECT_EQ(
       graph.dot(),
       std::string{"digraph nodes {\n  node [shape=box];\n  node0 [label=\"memset\"];\n  node1 [label=\"empty\"];\n"} +

@@ -259,7 +259,7 @@ TEST(FailingCalls, InStreamsAndEvents) {
     second.synchronize();
     EXPECT_EQ(seen, stirred(pattern(size), {1}));
     EXPECT_TRUE(end.query());
-    EXPECT_GE(end.elapsed_us(start), 0);
+    EXPECT_GE(end.us_since(start), 0);
   });
 }
 

@@ -153,13 +153,13 @@ TEST_P(FlowGraphs, RecordingKeepsATemporaryThatWasMadeBeforeIt) {
   Flow flow{device()};
   Buffer<Word> five = flow.temporary<Word>(1);
   flow.fill(five, 5);
-  const Recording recording = flow.keep([&] { flow.copy(five, result); });
+  const FixedBatch fixed = flow.keep([&] { flow.copy(five, result); });
   five = {};
   for (int other = 0; other < 20; ++other) {
     Buffer<Word> nine = flow.temporary<Word>(1);
     flow.fill(nine, 9);
   }
-  flow.replay(recording);
+  flow.replay(fixed);
   EXPECT_EQ(flow.read(result), 5);
 }
 
@@ -260,7 +260,7 @@ TEST_P(FlowGraphs, RecordingReplaysInEveryModeWithScratchOfItsOwn) {
   for (const Mode mode : all_modes) {
     Buffer<Word> x = buffer_of({0});
     Flow flow{device(), {mode}};
-    const Recording recording = flow.keep([&] {
+    const FixedBatch fixed = flow.keep([&] {
       Buffer<Word> scratch = flow.temporary<Word>(1);
       flow.copy(x, scratch);
       stir(flow, scratch, 1);
@@ -269,11 +269,11 @@ TEST_P(FlowGraphs, RecordingReplaysInEveryModeWithScratchOfItsOwn) {
     EXPECT_EQ(flow.read(x), 0);
     Buffer<Word> live = flow.temporary<Word>(1);
     flow.fill(live, 7);
-    for (int round = 0; round < 3; ++round) flow.replay(recording);
+    for (int round = 0; round < 3; ++round) flow.replay(fixed);
     EXPECT_EQ(flow.read(x), mixed(mixed(mixed(0, 1), 1), 1));
     EXPECT_EQ(flow.read(live), 7);
     EXPECT_EQ(flow.stats().replayed, mode == Mode::automatic || mode == Mode::graphs ? 2 : 0);
-    EXPECT_TRUE(throws<UsageError>([&] { Flow{device()}.replay(recording); }, {"not this flow's"}));
+    EXPECT_TRUE(throws<UsageError>([&] { Flow{device()}.replay(fixed); }, {"not this flow's"}));
   }
 }
 

@@ -154,7 +154,7 @@ TEST(PitchedViews, PartsKeepThePitchesAndStartAtTheirFirstElement) {
   const Box all{values, 5, 4, 3, 8, 6};
   const Box<const Word> part = all.subbox(1, 2, 1, 3, 2, 2);
   EXPECT_EQ(part.data(), &values[48 + 16 + 1]);
-  EXPECT_EQ((std::array{part.width(), part.height(), part.depth(), part.pitch()}),
+  EXPECT_EQ((std::array{part.width(), part.height(), part.depth(), part.pitch_elements()}),
             (std::array<std::size_t, 4>{3, 2, 2, 8}));
   EXPECT_EQ(part.slice_pitch_bytes(), 48 * sizeof(Word));
   EXPECT_EQ(part.slice(1).subrect(2, 1, 1, 1).data(), &values[96 + 24 + 3]);
@@ -313,7 +313,7 @@ TEST_P(Pitched, APitchInBytesNeedNotBeAWholeNumberOfElements) {
     x.expect_filled(box, Point{1, 2, 3});
     EXPECT_TRUE(x.is_as_expected());
     EXPECT_EQ(box.pitch_bytes(), 128);
-    EXPECT_TRUE(throws<UsageError>([&] { return box.pitch(); }, {"128 bytes", "pitch_bytes()"}));
+    EXPECT_TRUE(throws<UsageError>([&] { return box.pitch_elements(); }, {"128 bytes", "pitch_bytes()"}));
   }
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <braid/reduce.hpp>
 #include <numeric>
 
 #include "support/fixtures.hpp"
@@ -27,6 +28,13 @@ TEST_P(Reduce, TakesAnySizeAndAlignmentAndReplays) {
     }
   }
   EXPECT_GT(flow.stats().replayed, 0U);
+}
+
+TEST(Reduction, ResultThatLooksLikeARunningTotalIsRefused) {
+  Flow flow{Device::host()};
+  const Buffer<Word> values{flow.device(), 4};
+  Buffer<Word> total{flow.device(), 1};
+  EXPECT_TRUE(throws<UsageError>([&] { reduce(flow, inout(total), Sum{}, 0, in(values)); }, {"overwritten", "out(x)"}));
 }
 
 TEST_P(Reduce, CountsPast32Bits) {

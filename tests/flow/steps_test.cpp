@@ -101,12 +101,15 @@ TEST_P(Steps, ShuffledModeExposesAMissingDeclarationAndASeedRepeats) {
   }
 }
 
-TEST(Modes, EnvironmentChoosesUnlessTheProgramHas) {
+TEST(Modes, EnvironmentChoosesUnlessTheProgramHasButCanAlwaysDebug) {
   setenv("BRAID_MODE", "serial", 1);
   EXPECT_EQ(Flow{Device::host()}.mode(), Mode::serial);
-  EXPECT_EQ(Flow(Device::host(), {Mode::streams}).mode(), Mode::streams);
+  EXPECT_EQ(Flow(Device::host(), {Mode::streams}).mode(), Mode::serial);
+  EXPECT_EQ(Flow(Device::host(), {Mode::shuffled}).mode(), Mode::shuffled);
   unsetenv("BRAID_MODE");
 
+  EXPECT_EQ(detail::resolve_settings({Mode::streams}, "graphs").mode, Mode::streams);
+  EXPECT_EQ(detail::resolve_settings({Mode::graphs}, "shuffled:1").mode, Mode::shuffled);
   EXPECT_EQ(detail::resolve_settings({}, " Serial\r").mode, Mode::serial);
   EXPECT_EQ(detail::resolve_settings({}, "shuffled:42").mode, Mode::shuffled);
   EXPECT_EQ(detail::resolve_settings({}, "shuffled:42").seed, 42);

@@ -154,7 +154,8 @@ TEST_P(Feeds, EndOfInputFinishesWhatWasReadAndCancellationThrows) {
   Pipeline{device(), {.chunk_size = 16, .end_of_input = &flag}}.run(in(endless()), out(File<Word>{folder / "kept"}),
                                                                     body);
   EXPECT_EQ(read_file<Word>(folder / "kept"), Words(160, 1));
-  flag = {};
+  flag.reset();
+  EXPECT_FALSE(flag.requested());
   const Pipeline cancelled{device(), {.chunk_size = 16, .cancellation = &flag}};
   EXPECT_TRUE(throws<Cancelled>([&] { cancelled.run(in(endless()), out(File<Word>{folder / "dropped"}), body); }));
   EXPECT_EQ(folder.entries(), 1);

@@ -44,6 +44,14 @@ TEST_P(Files, GoThroughWhetherSmallOrLarge) {
   EXPECT_EQ(folder.entries(), 2);
 }
 
+TEST_P(Files, OutputLargeEnoughToBeMappedIsWholeWhereverChunksEnd) {
+  source = pattern(9'000'001);
+  Pipeline{device(), {.chunk_size = 700'001}}.run(
+      in(source), out(File<Word>{output}),
+      [](Chunk& chunk, Span<const Word> x, Span<Word> y) { chunk.flow().copy(x, y); });
+  EXPECT_TRUE(read_file<Word>(output) == source);
+}
+
 TEST_P(Files, MixWithMemory) {
   Words values(source.size());
   Pipeline{device()}.run(in(File<Word>{input}), out(values), StencilBody{});

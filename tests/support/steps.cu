@@ -51,7 +51,8 @@ struct Stir {
 };
 
 struct Pitches {
-  explicit Pitches(const Box<const Word>& box) : row(box.pitch()), slice(box.slice_pitch_bytes() / sizeof(Word)) {}
+  explicit Pitches(const Box<const Word>& box)
+      : row(box.pitch_elements()), slice(box.slice_pitch_bytes() / sizeof(Word)) {}
   BRAID_HOST_DEVICE std::size_t operator()(std::size_t x, std::size_t y, std::size_t z) const {
     return (z * slice) + (y * row) + x;
   }
@@ -156,7 +157,7 @@ Node stir(const Graph& graph, Span<Word> x, Word salt) { return graph.for_each(x
 void stir(const Patch& patch, Span<Word> x, Word salt) { patch.for_each(x.size(), Stir{}, inout(x), salt); }
 void stir(Flow& flow, Span<Word> x, Word salt) { flow.for_each(x.size(), Stir{}, inout(x), salt); }
 void stir(Flow& flow, Rect<Word> x, Word salt) {
-  flow.for_each(x.width() * x.height(), Stir{x.width(), x.pitch()}, inout(x), salt);
+  flow.for_each(x.width() * x.height(), Stir{x.width(), x.pitch_elements()}, inout(x), salt);
 }
 void stir(Flow& flow, Box<Word> x, Word salt) {
   flow.for_each({x.width(), x.height(), x.depth()}, StirBox{Pitches{x}}, inout(x), salt);

@@ -2,7 +2,7 @@
 #include <thread>
 
 #include "support/fixtures.hpp"
-#include "transfer/streaming_copy.hpp"
+#include "transfer/bulk_copy.hpp"
 #include "transfer/transfer.hpp"
 
 namespace braid::test {
@@ -11,17 +11,19 @@ namespace {
 using Staging = OnBothDevices;
 ON_BOTH_DEVICES(Staging);
 
-TEST(StreamingCopy, EveryVariantCopiesExactlyItsBytesAtAnyAlignment) {
-  std::vector<std::byte> from(600);
-  for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<std::byte>((i % 255) + 1);
-  for (const detail::CopyFunction copy : detail::streaming_copies()) {
-    for (std::size_t offset = 0; offset < 65; ++offset) {
-      for (const std::size_t bytes : {0, 1, 63, 64, 65, 500}) {
-        std::vector<std::byte> to(from.size());
-        std::vector<std::byte> expected = to;
-        std::copy_n(&from[3], bytes, &expected[offset]);
-        copy(&to[offset], &from[3], bytes);
-        ASSERT_EQ(to, expected) << offset << " " << bytes;
+TEST(BulkCopy, EveryVariantCopiesExactlyItsBytesAtAnyAlignment) {
+  std::vector<std::byte> from(70'000);
+  for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<std::byte>((i % 251) + 1);
+  for (const detail::Stores stores : {detail::Stores::cached, detail::Stores::streaming}) {
+    for (const detail::CopyFunction copy : detail::bulk_copies(stores)) {
+      for (const std::size_t offset : {0, 1, 15, 16, 32, 47, 48, 63}) {
+        for (const std::size_t bytes : {0, 1, 63, 64, 500, 32'767, 32'768, 32'831, 69'001}) {
+          std::vector<std::byte> to(from.size());
+          std::vector<std::byte> expected = to;
+          std::copy_n(&from[3], bytes, &expected[offset]);
+          copy(&to[offset], &from[3], bytes);
+          ASSERT_TRUE(to == expected) << offset << " " << bytes;
+        }
       }
     }
   }

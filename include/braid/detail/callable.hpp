@@ -35,12 +35,21 @@ struct Call {
   Capturing capturing = {};
 };
 
+/// A status that nothing reads would hide a failure.
+template <class F, class... Args>
+void call_for_effect(F& callable, const Args&... args) {
+  static_assert(std::is_invocable_v<F&, const Args&...>,
+                "braid: the callable cannot be called with these arguments; `in` gives a pointer to const, and values "
+                "are const copies");
+  if constexpr (std::is_invocable_v<F&, const Args&...>) {
+    static_assert(std::is_void_v<std::invoke_result_t<F&, const Args&...>>,
+                  "braid: the callable's result would be lost; check it there, and throw if it is a failure");
+    callable(args...);
+  }
+}
+
 template <CallKind Kind, class F, class... Values>
 struct Invoker {
-  static_assert(Kind == CallKind::host ? std::is_invocable_v<F&, Values&...>
-                                       : std::is_invocable_v<F&, NativeStream, Values&...>,
-                "braid: the callable cannot be called with these arguments; `in` gives a pointer to const");
-
   static void invoke(void* const* values, NativeStream stream) {
     run(values, stream, std::index_sequence_for<Values...>{});
   }
@@ -49,9 +58,9 @@ struct Invoker {
   static void run(void* const* values, [[maybe_unused]] NativeStream stream, std::index_sequence<I...> /*unused*/) {
     F& callable = *static_cast<F*>(values[0]);
     if constexpr (Kind == CallKind::host) {
-      callable(*static_cast<Values*>(values[I + 1])...);
+      detail::call_for_effect(callable, *static_cast<const Values*>(values[I + 1])...);
     } else {
-      callable(stream, *static_cast<Values*>(values[I + 1])...);
+      detail::call_for_effect(callable, stream, *static_cast<const Values*>(values[I + 1])...);
     }
   }
 };

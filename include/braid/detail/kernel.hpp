@@ -105,7 +105,7 @@ inline constexpr std::size_t most_items_for_early_start = std::size_t{1} << 18U;
 
 /// Up to this many, `for_each` has a thread for each item. Even the test for a further one costs such a
 /// short kernel 5%.
-inline constexpr std::size_t most_items_without_strides = most_items_for_early_start;
+inline constexpr std::size_t most_items_without_strides = std::size_t{1} << 20U;
 
 #ifdef __CUDACC__
 /// Every functor's kernel begins with this.

@@ -94,9 +94,8 @@ struct Patching {
   [[nodiscard]] cudaError_t kernel(const cudaKernelNodeParams& parameters) const {
     return set(cudaGraphExecKernelNodeSetParams, &parameters);
   }
-  [[nodiscard]] cudaError_t copy(const cudaMemcpy3DParms& parameters) const {
-    return set(cudaGraphExecMemcpyNodeSetParams, &parameters);
-  }
+  /// CUDA patches only copies of one row, and its refusal would show as an error in compute-sanitizer.
+  [[nodiscard]] static cudaError_t copy(const cudaMemcpy3DParms& /*parameters*/) { return cudaErrorInvalidValue; }
   [[nodiscard]] cudaError_t linear_copy(const Region& from, const Region& to) const {
     return set(cudaGraphExecMemcpyNodeSetParams1D, to.data, from.data, to.row_bytes, cudaMemcpyDefault);
   }

@@ -19,8 +19,6 @@ constexpr unsigned sightings_before_building = 3;
 constexpr unsigned most_extra_sightings = 1024;
 constexpr std::uint64_t uses_that_pay = 8;
 constexpr unsigned returns_before_own_graphs = 16;
-/// Making a model costs about as much as recording a batch.
-constexpr unsigned repeats_before_model = 8;
 constexpr std::size_t shapes_watched = 1024;
 
 /// Launches of one graph never overlap, and whatever follows one follows all of it. That costs
@@ -39,19 +37,34 @@ void GraphCache::choose(const Batch& batch, bool repeats, Planner& planner, Outl
   if (batch.size() < fewest_nodes) return decline("the batch has too few steps for a graph to gain");
   if (batch.size() > most_steps) return decline("the batch has over 2,048 steps");
 
-  read_signature(batch);
-  const std::uint64_t hash = hash_;
-  Entry* entry = find(hash);
+  Entry* entry = entry_of_model(batch.model_of_shape());
+  if (entry == nullptr) entry = entry_of_shape(batch, repeats, fewest_nodes);
+  if (entry == nullptr) return decline("the batch's shape has not been seen often enough");
+  if (!forced_) judge(*entry);
+  if (++entry->uses <= entry->rests_until) return decline(entry->why_resting);
+  if (entry->ties.would_delay_others(batch, planner))
+    return decline("a graph would make some steps wait for a host step that they do not need");
+  draw(*entry, batch, outline);
+  forecast_.learn(entry->habit, batch);
+}
+
+GraphCache::Entry* GraphCache::entry_of_model(std::uint64_t model) {
+  return model == 0 ? nullptr : to_front(std::ranges::find(entries_, model, &Entry::regions_of_model));
+}
+
+GraphCache::Entry* GraphCache::entry_of_shape(const Batch& batch, bool repeats, std::size_t fewest_nodes) {
+  signature_.read(batch);
+  const std::uint64_t hash = signature_.hash();
+  const std::uint64_t places = signature_.hash_of_places();
   const auto add_entry = [&](std::uint64_t with_hash) {
     return &add(batch, with_hash, outside_graphs(batch), forced_ ? HostTies{} : HostTies{batch}, fewest_nodes);
   };
+  Entry* entry = find(hash);
   if (entry == nullptr) {
-    if (!forced_ && !repeats && !seen_often_enough(hash))
-      return decline("the batch's shape has not been seen often enough");
+    if (!forced_ && !repeats && !seen_often_enough(hash)) return nullptr;
     entry = add_entry(hash);
   }
-  if (const std::uint64_t places = places_; takes_turns(*entry, places)) {
-    signature_model_ = 0;
+  if (takes_turns(*entry, places)) {
     signature_.add(places);
     entry = find(hash ^ places);
     if (entry == nullptr) {
@@ -59,31 +72,10 @@ void GraphCache::choose(const Batch& batch, bool repeats, Planner& planner, Outl
       stats_.why_built = "the batch's addresses take turns, and each set gets a graph";
     }
   }
-  if (!forced_) judge(*entry);
-  if (++entry->uses <= entry->rests_until) return decline(entry->why_resting);
-  if (entry->ties.would_delay_others(batch, planner))
-    return decline("a graph would make some steps wait for a host step that they do not need");
-  draw(*entry, batch, outline);
-  learn_model(batch);
-}
-
-void GraphCache::read_signature(const Batch& batch) {
-  const std::uint64_t model = batch.model_of_shape();
-  if (model != 0 && model == signature_model_) return;
-  signature_model_ = 0;
-  signature_.read(batch);
-  const std::uint64_t hash = signature_.hash();
-  const std::uint64_t places = signature_.hash_of_places();
-  repeats_ = model == 0 && hash == hash_ && places == places_ ? repeats_ + 1 : 0;
-  hash_ = hash;
-  places_ = places;
-  signature_model_ = model;
-}
-
-void GraphCache::learn_model(const Batch& batch) {
-  if (repeats_ < repeats_before_model) return;
-  repeats_ = 0;
-  if (batch.can_be_model()) model_ = batch.as_model();
+  entry->regions = signature_.regions();
+  entry->regions_of_model = batch.model_of_shape();
+  entry->habit->note_places(places);
+  return entry;
 }
 
 Ref<GraphPiece> GraphCache::piece_for(const Loop& loop) {
@@ -96,7 +88,6 @@ Ref<GraphPiece> GraphCache::piece_for(const Loop& loop) {
     why_on_streams_ = "the loop's body has over 2,048 steps";
     return {};
   }
-  signature_model_ = 0;
   signature_.read(body);
   for (const std::uint64_t word : {std::uint64_t{reinterpret_cast<std::uintptr_t>(loop.stop)}, loop.max_iterations})
     signature_.add(word);
@@ -111,11 +102,14 @@ Ref<GraphPiece> GraphCache::piece_for(const Loop& loop) {
 }
 
 GraphCache::Entry* GraphCache::find(std::uint64_t hash) {
-  const auto found = std::ranges::find_if(
-      entries_, [&](const Entry& entry) { return entry.hash == hash && entry.words == signature_.words(); });
-  if (found == entries_.end()) return nullptr;
-  entries_.splice(entries_.begin(), entries_, found);
-  return &entries_.front();
+  return to_front(std::ranges::find_if(
+      entries_, [&](const Entry& entry) { return entry.hash == hash && entry.words == signature_.words(); }));
+}
+
+GraphCache::Entry* GraphCache::to_front(std::list<Entry>::iterator entry) {
+  if (entry == entries_.end()) return nullptr;
+  entries_.splice(entries_.begin(), entries_, entry);
+  return &*entry;
 }
 
 /// Swapped arrays and rings of slots would have every node patched at every launch.
@@ -198,7 +192,7 @@ std::string GraphCache::what_is_new(const Batch& batch) const {
 /// Sends an entry to streams for a while if its graphs turn out not to gain.
 void GraphCache::judge(Entry& entry) {
   if (entry.uses < entry.rests_until) return;
-  const std::vector<Region>& regions = signature_.regions();
+  const std::vector<Region>& regions = entry.regions;
   entry.addresses.resize(regions.size());
   const bool due = (entry.uses - entry.rests_until) % uses_between_judgements == 0;
   bool all_slow = true;
@@ -234,7 +228,7 @@ void GraphCache::draw(const Entry& entry, const Batch& batch, Outline& outline) 
       continue;
     }
     accesses_.clear();
-    for (const Access& access : part.accesses) accesses_.push_back({signature_.regions()[access.region], access.mode});
+    for (const Access& access : part.accesses) accesses_.push_back({entry.regions[access.region], access.mode});
     outline.steps.add_for_planning(LaneKind::compute, false, accesses_);
   }
 }

@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "flow/graph/forecast.hpp"
 #include "flow/graph/piece.hpp"
 #include "flow/graph/signature.hpp"
 #include "flow/kept_batch.hpp"
@@ -44,7 +45,7 @@ class GraphCache {
   /// Leaves `outline` empty if the batch is to run on streams. `repeats` says that it is sure to.
   void choose(const Batch& batch, bool repeats, Planner& planner, Outline& outline);
   /// What the next batch is likely to repeat; null at first.
-  [[nodiscard]] const Ref<KeptBatch>& model() const noexcept { return model_; }
+  [[nodiscard]] const Ref<KeptBatch>& model() const noexcept { return forecast_.next(); }
   Ref<GraphPiece> piece_for(const Loop& loop);
 
   /// Takes note of how a piece ran, and at last of how its batch did.
@@ -74,7 +75,11 @@ class GraphCache {
     /// It runs on streams until it has been seen this often, for this reason.
     std::uint64_t rests_until = 0;
     const char* why_resting = "";
-    /// Where the regions were last time.
+    Ref<Habit> habit = make_ref<Habit>();
+    /// The latest batch's regions, and the model that it followed, or 0.
+    std::vector<Region> regions = {};
+    std::uint64_t regions_of_model = 0;
+    /// Where they were when it was last judged.
     std::vector<const std::byte*> addresses = {};
     /// Hashes of the latest batches' addresses, in a ring, and how many in a row came back after others.
     std::array<std::uint64_t, 8> recent_places = {};
@@ -86,9 +91,11 @@ class GraphCache {
     unsigned count = 0;
   };
 
-  void read_signature(const Batch& batch);
-  void learn_model(const Batch& batch);
+  Entry* entry_of_model(std::uint64_t model);
+  /// Null while the shape has not been seen often enough.
+  Entry* entry_of_shape(const Batch& batch, bool repeats, std::size_t fewest_nodes);
   Entry* find(std::uint64_t hash);
+  Entry* to_front(std::list<Entry>::iterator entry);
   bool takes_turns(Entry& entry, std::uint64_t places);
   bool seen_often_enough(std::uint64_t hash);
   Entry& add(const Batch& batch, std::uint64_t hash, const std::vector<bool>& outside, HostTies ties,
@@ -102,13 +109,7 @@ class GraphCache {
   bool forced_;
   bool overlaps_copies_;
   Signature signature_;
-  std::uint64_t hash_ = 0;
-  std::uint64_t places_ = 0;
-  /// The model from which those three were read, or 0.
-  std::uint64_t signature_model_ = 0;
-  Ref<KeptBatch> model_;
-  /// Batches in a row with one shape and one set of addresses, that followed no model.
-  unsigned repeats_ = 0;
+  Forecast forecast_;
   /// The latest used first.
   std::list<Entry> entries_;
   std::vector<Sighting> sightings_;

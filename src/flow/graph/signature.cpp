@@ -4,12 +4,12 @@
 #include <bit>
 #include <numeric>
 
+#include "device/arithmetic.hpp"
 #include "device/region.hpp"
 
 namespace braid::detail {
 namespace {
 
-constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
 /// About 2 µs on the link.
 constexpr std::size_t longest_short_copy_bytes = std::size_t{64} << 10U;
 

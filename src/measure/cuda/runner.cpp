@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "device/blame.hpp"
 #include "device/names.hpp"
 #include "measure/graph_nodes.hpp"
 #include "measure/team.hpp"
@@ -29,7 +30,7 @@ void blaming(const model::Program& program, Index step, const Action& action) {
   try {
     action();
   } catch (Error& error) {
-    error.blame_call(("step " + detail::quote(model::step_names(program)[step])).c_str(), {});
+    detail::Blame::call(error, ("step " + detail::quote(model::step_names(program)[step])).c_str(), {});
     throw;
   }
 }
