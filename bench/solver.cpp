@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <braid/braid.hpp>
-#include <functional>
 #include <string>
 #include <utility>
 
@@ -28,18 +27,6 @@ void add_tunings(std::vector<Variant>& variants, const heat::Domain& domain, int
           {heat::describe(tuning, domain), [advance = heat::by_hand(domain, tuning), pairs] { advance(pairs); }});
     }
   }
-}
-
-/// After two steps the arrays are back in their places, so a pair is kept once, as a graph by hand is captured once.
-std::function<void()> replayed(Flow& flow, const heat::Domain& domain, int pairs) {
-  const FixedBatch both = flow.keep([&] {
-    heat::record_step(flow, domain, 0);
-    heat::record_step(flow, domain, 1);
-  });
-  return [&flow, both, pairs] {
-    for (int pair = 0; pair < pairs; ++pair) flow.replay(both);
-    flow.wait();
-  };
 }
 
 std::string batches_of(const std::string& name, const Flow& flow) {
@@ -75,7 +62,7 @@ Case cube(int side, int pairs) {
                         heat::advance(flow, domain, pairs);
                         flow.wait();
                       }});
-  variants.push_back({kept_pair, replayed(replaying, domain, pairs)});
+  variants.push_back({kept_pair, [advance = heat::replayed(replaying, domain), pairs] { advance(pairs); }});
 
   Flow checker{gpu};
   const auto reset = [&] {

@@ -3,8 +3,8 @@
 //   tile_filter INPUT.png OUTPUT.png
 //
 // The loop is an ordinary one. Each tile is a batch of the same shape, so the flow can replay one
-// graph and patch the first kernel and the last. With one submit an image, the whole image is
-// one graph. The output is 8-bit RGBA, whatever the input.
+// graph and patch the first kernel and the last. For a series of images in the same buffers, the
+// steps of all the tiles can be kept, and replayed as one graph. The output is 8-bit RGBA, whatever the input.
 #include <braid/braid.hpp>
 #include <cstdio>
 #include <string>
@@ -24,18 +24,38 @@ namespace {
 using namespace example::tiles;
 using braid::in, braid::inout, braid::out, example::Image, example::Pixel;
 
-void sharpen(braid::Flow& flow, const std::vector<Tile>& tiles, const Buffer<Pixel>& image, Buffer<Pixel>& result,
-             Scratch& s, bool submit_each_tile) {
-  for (const Tile& tile : tiles) {
-    flow.for_each(s.luma.size(), Gather{tile}, in(image), out(s.luma));
-    flow.for_each(s.across.size(), Blur{padded, 1}, in(s.luma), out(s.across));
-    flow.for_each(s.blurred.size(), Blur{side, side}, in(s.across), out(s.blurred));
-    flow.for_each(s.detail.size(), Detail{}, in(s.luma), in(s.blurred), out(s.detail));
-    flow.for_each(s.detail.size(), Apply{tile}, in(s.detail), in(image.subspan(tile.first_pixel(), tile.extent())),
-                  inout(result.subspan(tile.first_pixel(), tile.extent())));
-    if (submit_each_tile) flow.submit();
-  }
-  flow.wait();
+/// A flow makes graphs of up to 2,048 steps.
+constexpr std::size_t most_tiles_kept = 2048 / 5;
+
+void sharpen(braid::Flow& flow, const Tile& tile, const Buffer<Pixel>& image, Buffer<Pixel>& result, Scratch& s) {
+  flow.for_each(s.luma.size(), Gather{tile}, in(image), out(s.luma));
+  flow.for_each(s.across.size(), Blur{padded, 1}, in(s.luma), out(s.across));
+  flow.for_each(s.blurred.size(), Blur{side, side}, in(s.across), out(s.blurred));
+  flow.for_each(s.detail.size(), Detail{}, in(s.luma), in(s.blurred), out(s.detail));
+  flow.for_each(s.detail.size(), Apply{tile}, in(s.detail), in(image.subspan(tile.first_pixel(), tile.extent())),
+                inout(result.subspan(tile.first_pixel(), tile.extent())));
+}
+
+void add_with_braid(std::vector<example::Version>& versions, braid::Flow& flow, const std::vector<Tile>& tiles,
+                    const Buffer<Pixel>& image, Buffer<Pixel>& result, Scratch& s) {
+  const auto tile_by_tile = [&] {
+    for (const Tile& tile : tiles) {
+      sharpen(flow, tile, image, result, s);
+      flow.submit();
+    }
+    flow.wait();
+  };
+  versions.push_back({example::Written::with_braid, "a submit for each tile", tile_by_tile, "a tile"});
+
+  if (tiles.size() > most_tiles_kept) return;
+  const braid::FixedBatch all = flow.keep([&] {
+    for (const Tile& tile : tiles) sharpen(flow, tile, image, result, s);
+  });
+  const auto at_once = [&flow, all] {
+    flow.replay(all);
+    flow.wait();
+  };
+  versions.push_back({example::Written::with_braid, "kept and replayed", at_once, "an image"});
 }
 
 // The rest is the comparison.
@@ -62,8 +82,7 @@ bool compare(const std::string& input, const std::string& output, std::FILE* rep
   Buffer<Pixel> source{device, expected.size()};
   Buffer<Pixel> result{device, expected.size()};
   Scratch scratch{device};
-  braid::Flow by_tile{device};
-  braid::Flow by_image{device};
+  braid::Flow flow{device};
   device.copy(image.pixels, source);
 
   std::vector<example::Version> versions;
@@ -73,11 +92,7 @@ bool compare(const std::string& input, const std::string& output, std::FILE* rep
     add_by_hand(versions, tiles, source.data(), result.data(), scratch);
   }
 #endif
-  constexpr auto with_braid = example::Written::with_braid;
-  versions.push_back({with_braid, "a submit for each tile",
-                      [&] { sharpen(by_tile, tiles, source, result, scratch, true); }, "a tile"});
-  versions.push_back(
-      {with_braid, "one submit", [&] { sharpen(by_image, tiles, source, result, scratch, false); }, "an image"});
+  add_with_braid(versions, flow, tiles, source, result, scratch);
 
   const auto reset = [&] {
     example::spoil(device, 0x05, result, scratch.luma, scratch.across, scratch.blurred, scratch.detail);
@@ -87,8 +102,7 @@ bool compare(const std::string& input, const std::string& output, std::FILE* rep
     return example::Verdict{image.pixels == expected};
   };
   const bool agree = example::compare_versions(versions, example::shortened_on_host(device, {reset, judge}), report);
-  example::print_stats(by_tile.stats(), report);
-  example::print_stats(by_image.stats(), report);
+  example::print_stats(flow.stats(), report);
   if (!agree) return false;
   if (save(image, output)) std::fprintf(report, "Output   %s\n", output.c_str());
   return true;

@@ -47,6 +47,7 @@ add_library(braid STATIC
   flow/access_map.cpp
   flow/alarm_box.cpp
   flow/batch.cpp
+  flow/bounce.cpp
   flow/dependencies.cpp
   flow/dot.cpp
   flow/executor.cpp
@@ -89,6 +90,7 @@ if(BRAID_HAS_CUDA)
     device/cuda/cuda_graphs.cpp
     device/cuda/fill.cpp
     device/cuda/fill_kernel.cu
+    device/cuda/kernel_chain.cpp
     device/cuda/kernels.cpp
     device/cuda/loop_kernel.cu
     device/cuda/memory.cpp

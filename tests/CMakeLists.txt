@@ -16,6 +16,7 @@ add_executable(braid-tests
   transfer/file_mapping_test.cpp
   transfer/staging_test.cpp
   flow/access_map_test.cpp
+  flow/bounce_test.cpp
   flow/errors_test.cpp
   flow/for_each_test.cu
   flow/forecast_test.cpp
@@ -179,7 +180,8 @@ if(TARGET braid-command)
   braid_expect(Command.OccupancyOfAHugeGrid 2 "at most 4294967294" ${occupancy} --cc 9.0 --sms 1 --blocks 5000000000)
   braid_expect(Command.OccupancyNeedsSmsForWaves 2 "add --sms" ${occupancy} --cc 9.0 --blocks 100)
 endif()
-if(TARGET braid-bench)
+# With CUDASTF it links to the driver, and may not start at all.
+if(TARGET braid-bench AND NOT TARGET braid-bench-cudastf)
   braid_expect(Bench.NeedsAGpu 2 "no (driver|GPU|CUDA toolkit)"
                ${CMAKE_COMMAND} -E env CUDA_VISIBLE_DEVICES=-1 $<TARGET_FILE:braid-bench>)
 endif()

@@ -24,32 +24,39 @@ bool versions_agree() {
   std::printf("Problem  %d by %d by %d cells in %zu subdomains, %d steps\n", size.width, size.height, size.depth,
               domain.parts().size(), 2 * pairs);
 
-  bool agree = true;
-  const auto compare = [&](const char* version, const char* how, const auto& advance) {
-    std::vector<float> result(size.cells());
-    heat::load(domain, start);
-    advance(pairs);
-    heat::store(domain, result);
-    agree = agree && result == expected;
-    example::print_time(version, example::median_ms([&] { advance(pairs); }), how);
-  };
-  compare("Plain", "one stream", [&](int count) { heat::advance(domain, count); });
-  compare("By hand", "streams, events and priorities", heat::by_hand(domain, {}));
-  compare("Captured", "the same as a graph", heat::by_hand(domain, {.graph = true}));
-
-  std::vector<float> result(size.cells());
+  using example::Written;
+  std::vector<example::Version> versions{{Written::plainly, "one stream", [&] { heat::advance(domain, pairs); }}};
+  for (const bool graph : {false, true}) {
+    for (const heat::Tuning tuning : {heat::Tuning{.streams_for_each = false, .graph = graph},
+                                      {.graph = graph},
+                                      {.priorities = false, .interiors_first = true, .graph = graph}}) {
+      versions.push_back({Written::by_hand, heat::describe(tuning, domain),
+                          [advance = heat::by_hand(domain, tuning)] { advance(pairs); }});
+    }
+  }
   braid::Flow flow{gpu};
-  heat::load(flow, domain, start);
-  heat::advance(flow, domain, pairs);
-  heat::store(flow, domain, result);
-  flow.wait();
-  const double ms = example::median_ms([&] {
-    heat::advance(flow, domain, pairs);
-    flow.wait();
-  });
-  example::print_time("braid", ms, "the same kernels, with their boxes declared");
+  braid::Flow replaying{gpu};
+  versions.push_back({Written::with_braid, "a submit for each step", [&] {
+                        heat::advance(flow, domain, pairs);
+                        flow.wait();
+                      }});
+  versions.push_back({Written::with_braid, "a pair of steps kept, and replayed",
+                      [advance = heat::replayed(replaying, domain)] { advance(pairs); }});
+
+  braid::Flow checker{gpu};
+  const auto reset = [&] {
+    heat::load(checker, domain, start);
+    checker.wait();
+  };
+  const auto judge = [&] {
+    std::vector<float> result(size.cells());
+    heat::store(checker, domain, result);
+    checker.wait();
+    return example::Verdict{result == expected};
+  };
+  const bool agree = example::compare_versions(versions, {reset, judge});
   example::print_stats(flow.stats());
-  return agree && result == expected;
+  return agree;
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ std::function<void(int pairs)> by_hand(const Domain& domain, Tuning tuning);
 void load(braid::Flow& flow, const Domain& domain, const std::vector<float>& cells);
 void advance(braid::Flow& flow, const Domain& domain, int pairs);
 void store(braid::Flow& flow, const Domain& domain, std::vector<float>& cells);
-/// One step of `advance`, without its submit.
-void record_step(braid::Flow& flow, const Domain& domain, int step);
+/// As `by_hand`, with a pair of steps kept once. The flow must outlive the result.
+std::function<void(int pairs)> replayed(braid::Flow& flow, const Domain& domain);
 
 }  // namespace heat

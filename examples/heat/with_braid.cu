@@ -31,8 +31,6 @@ void exchange(braid::Flow& flow, const std::vector<Subdomain>& parts, int step) 
   }
 }
 
-}  // namespace
-
 void record_step(braid::Flow& flow, const Domain& domain, int step) {
   // The long steps come first: there are more steps than streams, and these should get their own.
   for (const Subdomain& part : domain.parts()) update(flow, part.fields(step), part.interior);
@@ -42,11 +40,24 @@ void record_step(braid::Flow& flow, const Domain& domain, int step) {
   exchange(flow, domain.parts(), step);
 }
 
+}  // namespace
+
 void advance(braid::Flow& flow, const Domain& domain, int pairs) {
   for (int step = 0; step < 2 * pairs; ++step) {
     record_step(flow, domain, step);
     flow.submit();
   }
+}
+
+std::function<void(int)> replayed(braid::Flow& flow, const Domain& domain) {
+  // After two steps the arrays are back in their places.
+  const braid::FixedBatch both = flow.keep([&] {
+    for (const int step : {0, 1}) record_step(flow, domain, step);
+  });
+  return [&flow, both](int pairs) {
+    for (int pair = 0; pair < pairs; ++pair) flow.replay(both);
+    flow.wait();
+  };
 }
 
 void load(braid::Flow& flow, const Domain& domain, const std::vector<float>& cells) {

@@ -25,8 +25,8 @@ static cudaGraphNode_t last_captured(cudaStream_t stream) {
 
 static StepGraph capture(const Problem& p, int steps_in_graph) {
   constexpr std::size_t workspace_bytes = 1 << 20;
-  void* workspace = nullptr;
-  check(cudaMalloc(&workspace, workspace_bytes));
+  static void* workspace = nullptr;
+  if (workspace == nullptr) check(cudaMalloc(&workspace, workspace_bytes));
   check(cublasSetStream(p.blas, p.stream));
   check(cublasSetWorkspace(p.blas, workspace, workspace_bytes));
   const auto find_gradient = [&] {
@@ -53,8 +53,8 @@ static StepGraph capture(const Problem& p, int steps_in_graph) {
 template <int StepsInGraph>
 static void train(const Problem& p) {
   static_assert(steps % StepsInGraph == 0);
-  // The warm-up builds it, so that is not timed.
-  static const StepGraph graph = capture(p, StepsInGraph);
+  // A program trains once, so building the graph is timed, as it is in `after.cu`.
+  const StepGraph graph = capture(p, StepsInGraph);
 
   const float* gradient = p.gradient;
   float* weights = p.weights;

@@ -78,6 +78,14 @@ class GraphBackend {
   virtual NativeNode add(NativeGraph graph, const NodeSpec& spec) = 0;
   /// The edge is new, and closes no cycle. With `early`, both are kernels and `to` may start early.
   virtual void connect(NativeGraph graph, NativeNode from, NativeNode to, bool early) = 0;
+  /// If `child` is only a few plain kernels in a chain, adds their likes and returns them in order; else nothing. An
+  /// edge from a kernel may be early, unlike one from a child graph. `child` must outlive the launches.
+  virtual std::vector<NativeNode> add_kernels_of(NativeGraph /*graph*/, NativeGraph /*child*/) { return {}; }
+  /// Patches such nodes from another such graph. After false, the executable is of no more use.
+  virtual bool patch_kernels(NativeExecutable /*executable*/, const std::vector<NativeNode>& /*nodes*/,
+                             NativeGraph /*child*/) {
+    return false;
+  }
   /// Nothing if the device has no while node.
   virtual std::optional<LoopBody> add_loop(NativeGraph graph, const LoopSpec& loop) = 0;
 

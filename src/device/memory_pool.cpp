@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <braid/error.hpp>
+#include <functional>
 
 namespace braid::detail {
 namespace {
@@ -24,6 +25,7 @@ void* MemoryPool::take(std::size_t bytes) {
     bytes = size_class(bytes);
     const std::scoped_lock lock{mutex_};
     if (std::vector<void*>& blocks = idle_[bytes]; !blocks.empty()) {
+      std::ranges::pop_heap(blocks, std::greater{});
       void* data = blocks.back();
       blocks.pop_back();
       idle_bytes_ -= bytes;
@@ -48,7 +50,9 @@ void MemoryPool::give_back(void* data, std::size_t bytes) noexcept {
       trim();
       lock.lock();
     }
-    idle_[bytes].push_back(data);
+    std::vector<void*>& blocks = idle_[bytes];
+    blocks.push_back(data);
+    std::ranges::push_heap(blocks, std::greater{});
     idle_bytes_ += bytes;
     return;
   }

@@ -26,6 +26,7 @@ class MemoryPool {
   Backend* backend_;
   Space space_;
   std::mutex mutex_;
+  /// Heaps with the lowest address on top. So a loop gets the same blocks each time, and its graphs need no patch.
   std::unordered_map<std::size_t, std::vector<void*>> idle_;
   std::size_t idle_bytes_ = 0;
 };

@@ -159,6 +159,19 @@ void Batch::append(const Batch& other) {
   }
 }
 
+void Batch::pin_copy(std::size_t index, const Region& pinned) {
+  // No model has a staged copy, so the steps are this batch's own.
+  Step& step = steps_[index];
+  const bool upload = step.lane == LaneKind::staged_upload;
+  accesses_[step.first_access + (upload ? 0 : 1)].region = pinned;
+  keep_alive(accesses(step));
+  step.kind = StepKind::copy;
+  step.launch.arguments = {};
+  step.by_kernel = true;
+  step.lane = LaneKind::compute;
+  step.stage = Stage::compute;
+}
+
 /// Returns whether that took any new owner.
 bool Batch::keep_alive(std::span<const Declared> accesses) {
   // Neighbouring steps mostly share buffers, and looking is cheaper than counting atomically.

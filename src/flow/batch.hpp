@@ -97,6 +97,8 @@ class Batch {
   /// Adds only what a planner looks at, and keeps nothing alive.
   void add_for_planning(LaneKind lane, bool barrier, std::span<const Declared> accesses);
   void append(const Batch& other);
+  /// Makes a staged copy one by a kernel, with `pinned` in the place of its ordinary memory.
+  void pin_copy(std::size_t index, const Region& pinned);
   /// For a name that does not live for ever.
   const char* keep_name(const char* name) { return values_.keep(name); }
   void clear() noexcept;

@@ -202,6 +202,7 @@ class Executor final : public Counted {
 
   // executor_waits.cpp: learning that steps have ended.
   [[nodiscard]] std::vector<Place> frontier(std::vector<Place> storage = {}) const;
+  [[nodiscard]] bool may_bounce(const Batch& batch) const;
   void await(Lock& lock, std::vector<Place> places);
   void settle(Lock& lock, const std::vector<Place>& places);
   void throw_any_failure(Lock& lock);

@@ -70,6 +70,7 @@ void Executor::issue(Submission& submission, std::uint32_t index, NativeStream s
     if (step.kind != StepKind::loop) return perform_in_stream(device_->backend(), stream, submission.batch, step);
     const auto& loop = argument_of<Loop>(step);
     const Ref<GraphPiece> piece = graphs_ ? graphs_->piece_for(loop) : Ref<GraphPiece>{};
+    submission.outline.loops.push_back(piece);
     if (!launch_piece(submission, piece.get(), loop.body->batch, stream)) loop_on_host(loop, stream);
   });
   if (error) fail(submission, index, std::move(error));

@@ -3,6 +3,7 @@
 
 #include "device/blame.hpp"
 #include "device/drain.hpp"
+#include "flow/bounce.hpp"
 #include "flow/executor.hpp"
 
 namespace braid::detail {
@@ -30,8 +31,14 @@ bool has_too_many_orphans(DeviceState& device) {
 
 void Executor::wait(SubmissionPtr& open) {
   Lock lock{mutex_};
+  Bounce bounce;
+  if (may_bounce(open->batch)) {
+    follow_default_stream();
+    bounce.take_over(*device_, open->batch, planner_);
+  }
   flush(lock, open, {.more_follow = false});
   settle(lock, frontier());
+  bounce.deliver(failures_);
   // A caller who waits after every batch then grows only one batch's storage.
   if (!spares_.empty() && spares_.back()->batch.capacity() > open->batch.capacity()) {
     open->clear();
@@ -41,6 +48,13 @@ void Executor::wait(SubmissionPtr& open) {
   await_callbacks(lock);
   throw_any_failure(lock);
   if (callback_error_) std::rethrow_exception(std::exchange(callback_error_, nullptr));
+}
+
+bool Executor::may_bounce(const Batch& batch) const {
+  const bool one_at_a_time = settings_.mode == Mode::serial || settings_.mode == Mode::shuffled;
+  // The alarm keeps only a staged copy from passing on a bad result.
+  return !batch.empty() && !one_at_a_time && settings_.clock == nullptr && !failures_.any() && !batch.checks_keys() &&
+         !may_raise_alarm(submissions_) && !planner_.has_unfinished_host_steps();
 }
 
 void Executor::wait_for(SubmissionPtr& open, const Declared& access) {

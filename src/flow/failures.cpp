@@ -24,13 +24,18 @@ void Failures::stop(std::exception_ptr error) {
   first_ = {};
 }
 
+bool Failures::spoils(const Declared& access) const {
+  bool found = stopped_;
+  spoilt_.for_each_conflict(access.region, is_write(access),
+                            [&](const Use& /*use*/, std::size_t /*bytes*/) { found = true; });
+  return found;
+}
+
 bool Failures::rules_out(StepNumber number, const Batch& batch) {
   if (stopped_) return true;
-  bool depends = spoilt_barrier_ && *spoilt_barrier_ < number;
-  for (const Declared& access : batch.accesses(batch[number.step])) {
-    spoilt_.for_each_conflict(access.region, is_write(access),
-                              [&](const Use& /*use*/, std::size_t /*bytes*/) { depends = true; });
-  }
+  const bool depends = (spoilt_barrier_ && *spoilt_barrier_ < number) ||
+                       std::ranges::any_of(batch.accesses(batch[number.step]),
+                                           [this](const Declared& access) { return spoils(access); });
   if (depends) spoil(number, batch);
   return depends;
 }

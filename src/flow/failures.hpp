@@ -35,6 +35,9 @@ class Failures {
   /// that it follows has been decided.
   bool skips(StepNumber number, const Batch& batch) { return any() && rules_out(number, batch); }
 
+  /// Whether such an access would depend on a step that failed or was skipped.
+  [[nodiscard]] bool spoils(const Declared& access) const;
+
   /// Forgets everything, and returns the error.
   std::exception_ptr take() noexcept;
 

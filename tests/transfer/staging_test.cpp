@@ -92,7 +92,8 @@ TEST(Ring, ThatCannotBePinnedFailsTheStep) {
   Buffer<Word> x{small, source.size()};
   Flow flow{small};
   flow.copy(source, x);
-  EXPECT_TRUE(throws<MemoryError>([&] { flow.wait(); }, {"step \"copy\"", line(-1), "pinned"}));
+  flow.submit();
+  EXPECT_TRUE(throws<MemoryError>([&] { flow.wait(); }, {"step \"copy\"", line(-2), "pinned"}));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "device/cuda/copy.hpp"
 #include "device/cuda/driver.hpp"
 #include "device/cuda/fill.hpp"
+#include "device/cuda/kernel_chain.hpp"
 #include "device/cuda/loop_kernel.hpp"
 #include "device/cuda/versions.hpp"
 #include "device/host_function.hpp"
@@ -251,6 +252,17 @@ class CudaGraphs final : public GraphBackend {
     BRAID_CUDA(cudaGraphAddDependencies, graph, &from, &to, &edge, std::size_t{1});
   }
 
+  std::vector<NativeNode> add_kernels_of(NativeGraph graph, NativeGraph child) override {
+    const DriverScope driver{index_};
+    const BesideCaptures scope{index_};
+    return copy_kernel_chain(graph, plain_chain(child));
+  }
+
+  bool patch_kernels(NativeExecutable executable, const std::vector<NativeNode>& kernels, NativeGraph child) override {
+    const DriverScope driver{index_};
+    return patch_kernel_chain(executable, kernels, plain_chain(child));
+  }
+
   std::optional<LoopBody> add_loop(NativeGraph graph, const LoopSpec& loop) override {
     const BesideCaptures scope{index_};
     cudaGraphConditionalHandle condition = 0;
@@ -348,6 +360,20 @@ class CudaGraphs final : public GraphBackend {
   }
 
  private:
+  /// The graph's nodes if each is a plain kernel, and the only one to follow the one before it.
+  std::vector<NativeNode> plain_chain(NativeGraph graph) {
+    constexpr std::size_t longest = 8;
+    std::vector<NativeNode> chain = nodes(graph);
+    if (chain.size() > longest) return {};
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+      const std::vector<NativeNode> next = i + 1 < chain.size() ? std::vector{chain[i + 1]} : std::vector<NativeNode>{};
+      if (type_of(chain[i]) != cudaGraphNodeTypeKernel || !has_attributes_of(chain[i], {}) ||
+          followers(chain[i]) != next)
+        return {};
+    }
+    return chain;
+  }
+
   static bool has_attributes_of(NativeNode node, const Shape& shape) {
     if (!shape.early_start && starts_early(node)) return false;
     cudaKernelNodeAttrValue cooperative{};

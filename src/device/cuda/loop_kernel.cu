@@ -6,10 +6,11 @@ namespace braid::detail {
 namespace {
 
 __global__ void decide_loop(LoopArguments loop) {
-  await_predecessor();
+  // No other kernel touches the count, so that need not wait.
   const std::uint64_t done = loop.first ? 0 : *loop.counter + 1;
-  const bool stop = *loop.stop != 0;
   *loop.counter = done;
+  await_predecessor();
+  const bool stop = *loop.stop != 0;
   cudaGraphSetConditional(loop.condition, !stop && done < loop.max_iterations ? 1 : 0);
 }
 

@@ -1,7 +1,6 @@
 #include "flow/graph/cache.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "device/names.hpp"
 
@@ -26,6 +25,10 @@ constexpr std::size_t shapes_watched = 1024;
 /// figure. Otherwise they lose once steps are longer than a launch.
 constexpr double slow_chained_step_us = 20;
 constexpr double slow_independent_step_us = 4;
+/// Each branch of a graph costs a launch about 1 µs, which short steps and those that fill the GPU never gain back. A
+/// stencil's step with 20 branches took 27% less with 8; but 16 chains of one-block kernels take twice as long.
+constexpr std::size_t few_branches = 8;
+constexpr std::uint64_t uses_before_fewer_branches = 16;
 constexpr unsigned most_rebuilds_in_a_row = 3;
 constexpr std::uint64_t uses_between_judgements = 1024;
 
@@ -150,15 +153,7 @@ GraphCache::Entry& GraphCache::add(const Batch& batch, std::uint64_t hash, const
     CachedPart& cached = entry.parts.emplace_back();
     cached.step = part.steps.front();
     if (!part.is_graph) continue;
-    std::map<std::uint32_t, bool> written;
-    for (const std::uint32_t index : part.steps) {
-      const auto accesses = batch.accesses(batch[index]);
-      for (std::size_t i = 0; i < accesses.size(); ++i)
-        written[signature_.region_of(batch[index], i)] |= is_write(accesses[i]);
-    }
-    written.erase(Signature::no_region);
-    for (const auto& [region, writes] : written)
-      cached.accesses.push_back({region, writes ? AccessMode::write : AccessMode::read});
+    cached.accesses = signature_.accesses_of(batch, part.steps);
     cached.piece = make_ref<GraphPiece>(*device_, std::move(part));
   }
   if (std::ranges::none_of(entry.parts, [](const CachedPart& part) { return static_cast<bool>(part.piece); })) {
@@ -199,10 +194,15 @@ void GraphCache::judge(Entry& entry) {
   bool thrashing = false;
   for (CachedPart& part : entry.parts) {
     if (!part.piece) continue;
+    if (part.rivalry) {
+      all_slow = false;
+      continue;
+    }
     // The host device's times say nothing about a GPU's.
     if (due && device_->is_gpu()) part.piece->time_a_launch();
     if (const std::optional<double> time_us = part.piece->take_time_us()) {
-      const bool chained = std::ranges::any_of(part.accesses, [&](const Access& access) {
+      part.timed = true;
+      const bool chained = std::ranges::any_of(part.accesses, [&](const RegionAccess& access) {
         return access.mode == AccessMode::write && regions[access.region].data == entry.addresses[access.region];
       });
       part.slow = *time_us > (chained ? slow_chained_step_us : slow_independent_step_us) *
@@ -219,16 +219,33 @@ void GraphCache::judge(Entry& entry) {
   for (CachedPart& part : entry.parts) part.slow = false;
 }
 
-void GraphCache::draw(const Entry& entry, const Batch& batch, Outline& outline) {
-  for (const CachedPart& part : entry.parts) {
-    outline.items.push_back({part.step, part.piece});
+void GraphCache::challenge(CachedPart& part, const Batch& batch) {
+  part.challenged = true;
+  const std::vector<std::uint32_t>& steps = part.piece->steps();
+  // A second graph would call a keyed callable again.
+  if (std::ranges::any_of(steps, [&](std::uint32_t step) { return batch[step].kind == StepKind::on_stream; })) return;
+  if (std::optional<Part> narrow = narrowed(batch, steps, few_branches)) {
+    part.rivalry.emplace(part.piece, make_ref<GraphPiece>(*device_, std::move(*narrow)));
+    stats_.why_built = "a graph with many branches is timed against one with fewer";
+  }
+}
+
+void GraphCache::draw(Entry& entry, const Batch& batch, Outline& outline) {
+  for (CachedPart& part : entry.parts) {
+    if (part.timed && !part.slow && !part.challenged && entry.uses >= uses_before_fewer_branches)
+      challenge(part, batch);
+    if (Ref<GraphPiece> winner = part.rivalry ? part.rivalry->winner() : Ref<GraphPiece>{}) {
+      part.piece = std::move(winner);
+      part.rivalry.reset();
+    }
+    outline.items.push_back({part.step, part.rivalry ? part.rivalry->next() : part.piece});
     if (!part.piece) {
       const Step& step = batch[part.step];
       outline.steps.add_for_planning(step.lane, step.barrier, batch.accesses(step));
       continue;
     }
     accesses_.clear();
-    for (const Access& access : part.accesses) accesses_.push_back({entry.regions[access.region], access.mode});
+    for (const RegionAccess& access : part.accesses) accesses_.push_back(access.in(entry.regions));
     outline.steps.add_for_planning(LaneKind::compute, false, accesses_);
   }
 }

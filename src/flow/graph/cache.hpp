@@ -4,12 +4,14 @@
 #include <braid/flow.hpp>
 #include <cstdint>
 #include <list>
+#include <optional>
 #include <string>
 #include <unordered_set>
 #include <vector>
 
 #include "flow/graph/forecast.hpp"
 #include "flow/graph/piece.hpp"
+#include "flow/graph/rivalry.hpp"
 #include "flow/graph/signature.hpp"
 #include "flow/kept_batch.hpp"
 
@@ -26,10 +28,13 @@ struct Outline {
 
   Batch steps;
   std::vector<Item> items;
+  /// The graphs of the batch's loops, which the cache may drop while they run.
+  std::vector<Ref<GraphPiece>> loops;
 
   void clear() noexcept {
     steps.clear();
     items.clear();
+    loops.clear();
   }
 };
 
@@ -55,15 +60,15 @@ class GraphCache {
   [[nodiscard]] GraphStats stats() const;
 
  private:
-  struct Access {
-    std::uint32_t region;
-    AccessMode mode;
-  };
   struct CachedPart {
     std::uint32_t step = 0;
     Ref<GraphPiece> piece;
-    std::vector<Access> accesses;
+    std::vector<RegionAccess> accesses;
     bool slow = false;
+    bool timed = false;
+    /// Whether a graph with fewer branches has been considered, and that trial while it lasts.
+    bool challenged = false;
+    std::optional<Rivalry<GraphPiece>> rivalry;
   };
   struct Entry {
     std::vector<std::uint64_t> words;
@@ -103,7 +108,8 @@ class GraphCache {
   [[nodiscard]] std::string what_is_new(const Batch& batch) const;
   [[nodiscard]] std::vector<bool> outside_graphs(const Batch& batch) const;
   void judge(Entry& entry);
-  void draw(const Entry& entry, const Batch& batch, Outline& outline);
+  void challenge(CachedPart& part, const Batch& batch);
+  void draw(Entry& entry, const Batch& batch, Outline& outline);
 
   DeviceState* device_;
   bool forced_;

@@ -67,6 +67,27 @@ std::vector<bool> better_outside_graphs(const Batch& batch, bool overlaps_copies
   return outside;
 }
 
+std::optional<Part> narrowed(const Batch& batch, const std::vector<std::uint32_t>& steps, std::size_t most_branches) {
+  Predecessors before = predecessors_of(batch);
+  // The last step of each branch, the one that has waited longest first.
+  std::vector<std::uint32_t> tails;
+  bool folded = false;
+  for (const std::uint32_t step : steps) {
+    auto tail = std::ranges::find_first_of(tails, before[step]);
+    if (tail == tails.end() && tails.size() == most_branches) {
+      tail = tails.begin();
+      before[step].push_back(*tail);
+      folded = true;
+    }
+    if (tail != tails.end()) tails.erase(tail);
+    tails.push_back(step);
+  }
+  if (!folded) return std::nullopt;
+  Part part{true, steps};
+  connect(part, before);
+  return part;
+}
+
 std::vector<Part> partition(const Batch& batch, const std::vector<bool>& outside, std::span<const Cohort> cohorts,
                             std::size_t fewest_nodes) {
   // Each round is a graph for each cohort, and then the plain steps that need nothing later.

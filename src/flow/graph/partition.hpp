@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -33,5 +34,8 @@ std::vector<bool> better_outside_graphs(const Batch& batch, bool overlaps_copies
 /// have one cohort; `cohorts` may be empty.
 std::vector<Part> partition(const Batch& batch, const std::vector<bool>& outside, std::span<const Cohort> cohorts,
                             std::size_t fewest_nodes);
+
+/// A graph of a part's steps with edges added, so that it has only so many branches; nothing if it needs none.
+std::optional<Part> narrowed(const Batch& batch, const std::vector<std::uint32_t>& steps, std::size_t most_branches);
 
 }  // namespace braid::detail

@@ -8,6 +8,7 @@
 #include "device/names.hpp"
 #include "device/region.hpp"
 #include "device/toolkit.hpp"
+#include "flow/graph/signature.hpp"
 
 namespace braid::detail {
 namespace {
@@ -39,6 +40,19 @@ class Overwriter {
   std::vector<std::byte>* stored_;
   std::size_t at_ = 0;
 };
+
+/// The nodes that no other follows.
+std::vector<std::uint32_t> leaves_of(const Part& part) {
+  std::vector<bool> followed(part.steps.size());
+  for (const std::vector<std::uint32_t>& after : part.after) {
+    for (const std::uint32_t earlier : after) followed[earlier] = true;
+  }
+  std::vector<std::uint32_t> leaves;
+  for (std::uint32_t node = 0; node < followed.size(); ++node) {
+    if (!followed[node]) leaves.push_back(node);
+  }
+  return leaves;
+}
 
 }  // namespace
 
@@ -73,6 +87,7 @@ Outcome GraphPiece::launch(NativeStream stream, const Batch& batch) {
   for (const Node& node : nodes_) {
     if (node.captured) in_use.add(node.captured->belongings);
   }
+  in_use.add(std::exchange(replaced_, {}));
   device_->keep_for(stream, std::move(in_use));
   return outcome;
 }
@@ -92,7 +107,7 @@ Outcome GraphPiece::bring_up_to_date(const Batch& batch) {
     if (step.kind == StepKind::on_stream) capture(nodes_[i], step);
     if (outcome == Outcome::built) continue;
     outcome = Outcome::patched;
-    if (!device_->graphs().patch(executable_->native, nodes_[i].native, spec_of(nodes_[i], batch, step))) {
+    if (!patch(nodes_[i], batch, step)) {
       outcome = Outcome::built;
       unpatchable_ = describe_step(step.origin.name, step.origin.where);
     }
@@ -100,6 +115,12 @@ Outcome GraphPiece::bring_up_to_date(const Batch& batch) {
   rebuilds_ = outcome == Outcome::built && executable_ ? rebuilds_ + 1 : 0;
   if (outcome == Outcome::built) build(batch);
   return outcome;
+}
+
+bool GraphPiece::patch(const Node& node, const Batch& batch, const Step& step) {
+  GraphBackend& graphs = device_->graphs();
+  return node.kernels.empty() ? graphs.patch(executable_->native, node.native, spec_of(node, batch, step))
+                              : graphs.patch_kernels(executable_->native, node.kernels, node.captured->native);
 }
 
 /// Returns whether the node is stale. Padding can only make an unchanged value look changed.
@@ -141,6 +162,7 @@ bool GraphPiece::note_contents(Node& node, const Batch& batch, const Step& step)
 
 void GraphPiece::capture(Node& node, const Step& step) {
   const ProfilerRange range{step.origin.name};
+  if (!node.kernels.empty()) replaced_.graphs.emplace_back(node.captured.get());
   NativeStream stream = device_->take_stream();
   const std::exception_ptr error = failure_of([&] {
     const std::scoped_lock turn{capture_turn()};
@@ -170,10 +192,12 @@ NodeSpec GraphPiece::spec_of(const Node& node, const Batch& batch, const Step& s
     case StepKind::launch:
       return {.kind = NodeKind::kernel, .origin = step.origin, .launch = step.launch, .same_attributes = true};
     case StepKind::copy:
+      // Between a graph's kernels, a copy engine takes some 5 µs longer over a short copy.
       return {.kind = NodeKind::copy,
               .from = accesses[0].region,
               .to = accesses[1].region,
-              .by_kernel = step.by_kernel || (step.stage == Stage::compute && !is_one_row(accesses[0].region))};
+              .by_kernel = step.by_kernel || (step.stage == Stage::compute ? !is_one_row(accesses[0].region)
+                                                                           : !is_long_copy(batch, step))};
     case StepKind::fill:
       return {.kind = NodeKind::fill, .launch = step.launch, .to = accesses[0].region};
     default:
@@ -205,26 +229,37 @@ void GraphPiece::build(const Batch& batch, bool early_starts) {
     body = *added;
   }
 
-  // Starting early gains only behind a single kernel.
-  const auto connect = [&](const std::vector<std::uint32_t>& after, NativeNode to, bool may_start_early) {
-    const bool early =
-        early_starts && may_start_early && after.size() == 1 && batch[part_.steps[after[0]]].kind == StepKind::launch;
-    for (const std::uint32_t earlier : after) graphs.connect(body.graph, nodes_[earlier].native, to, early);
+  // Starting early gains only behind a single kernel, and no edge from a child graph allows it.
+  const std::vector<std::uint32_t> leaves = leaves_of(part_);
+  std::vector<bool> has_early_follower(nodes_.size());
+  const auto may_be_early = [&](const std::vector<std::uint32_t>& after, bool can_start_early) {
+    return early_starts && can_start_early && after.size() == 1;
   };
-  std::vector<bool> followed(nodes_.size());
+  const auto starts_early = [&](std::size_t node) { return batch[part_.steps[node]].launch.shape.early_start; };
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
-    const Step& step = batch[part_.steps[i]];
-    nodes_[i].native = graphs.add(body.graph, spec_of(nodes_[i], batch, step));
-    connect(part_.after[i], nodes_[i].native, step.launch.shape.early_start);
-    for (const std::uint32_t earlier : part_.after[i]) followed[earlier] = true;
+    if (may_be_early(part_.after[i], starts_early(i))) has_early_follower[part_.after[i][0]] = true;
   }
-  if (loop_) {
-    std::vector<std::uint32_t> leaves;
-    for (std::uint32_t i = 0; i < nodes_.size(); ++i) {
-      if (!followed[i]) leaves.push_back(i);
+  if (may_be_early(leaves, body.last_starts_early)) has_early_follower[leaves[0]] = true;
+
+  const auto connect = [&](const std::vector<std::uint32_t>& after, NativeNode to, bool can_start_early) {
+    for (const std::uint32_t earlier : after) {
+      const Node& from = nodes_[earlier];
+      const bool is_kernel = !from.kernels.empty() || batch[part_.steps[earlier]].kind == StepKind::launch;
+      graphs.connect(body.graph, from.kernels.empty() ? from.native : from.kernels.back(), to,
+                     is_kernel && may_be_early(after, can_start_early));
     }
-    connect(leaves, body.last, body.last_starts_early);
+  };
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    Node& node = nodes_[i];
+    if (!node.kernels.empty()) replaced_.graphs.emplace_back(node.captured.get());
+    node.kernels.clear();
+    if (node.captured && (has_early_follower[i] || (early_starts && std::getenv("XU"))))
+      node.kernels = graphs.add_kernels_of(body.graph, node.captured->native);
+    node.native = node.kernels.empty() ? graphs.add(body.graph, spec_of(node, batch, batch[part_.steps[i]]))
+                                       : node.kernels.front();
+    connect(part_.after[i], node.native, starts_early(i));
   }
+  if (loop_) connect(leaves, body.last, body.last_starts_early);
   executable_ = make_ref<ExecutableState>(graph);
 }
 

@@ -36,6 +36,7 @@ class GraphPiece final : public Counted {
 
   /// Times the next launch that builds nothing; `take_time_us` gives the result once it has ended.
   void time_a_launch() noexcept { timing_ = true; }
+  [[nodiscard]] bool is_to_be_timed() const noexcept { return timing_; }
   std::optional<double> take_time_us();
 
  private:
@@ -47,11 +48,14 @@ class GraphPiece final : public Counted {
     std::uint64_t model = 0;
     /// A capturable step's latest capture.
     Ref<GraphState> captured;
+    /// Its kernels, if they are nodes of the piece's own graph; `native` is then the first.
+    std::vector<NativeNode> kernels;
   };
 
   Outcome bring_up_to_date(const Batch& batch);
   bool note_contents(Node& node, const Batch& batch, const Step& step);
   void capture(Node& node, const Step& step);
+  bool patch(const Node& node, const Batch& batch, const Step& step);
   void build(const Batch& batch);
   void build(const Batch& batch, bool early_starts);
   static NodeSpec spec_of(const Node& node, const Batch& batch, const Step& step);
@@ -61,6 +65,8 @@ class GraphPiece final : public Counted {
   std::vector<Node> nodes_;
   std::optional<LoopSpec> loop_;
   Ref<ExecutableState> executable_;
+  /// Captures that were replaced since the last launch, whose kernels may still be queued.
+  Belongings replaced_;
 
   std::string trouble_;
   Invoke uncapturable_ = nullptr;

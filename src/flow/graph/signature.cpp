@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <numeric>
+#include <optional>
+#include <tuple>
 
 #include "device/arithmetic.hpp"
 #include "device/region.hpp"
@@ -41,6 +44,11 @@ bool is_long_copy(const Batch& batch, const Step& step) {
   if (step.by_kernel) return size_bytes(batch.accesses(step)[0].region) > 2 * longest_short_copy_bytes;
   const auto accesses = batch.accesses(step);
   return std::max(size_bytes(accesses[0].region), size_bytes(accesses[1].region)) > longest_short_copy_bytes;
+}
+
+Declared RegionAccess::in(const std::vector<Region>& regions) const {
+  const Region& first = regions[region];
+  return {last == region ? first : linear_region(first.data, end_of(regions[last]) - begin_of(first)), mode};
 }
 
 void Signature::read(const Batch& batch) {
@@ -119,6 +127,41 @@ void Signature::describe_cluster(std::span<const std::uint32_t> cluster) {
       overlaps_.push_back({member, leader, rank(begin_of(region)), rank(end_of(region))});
     }
   }
+}
+
+std::vector<RegionAccess> Signature::accesses_of(const Batch& batch, std::span<const std::uint32_t> steps) const {
+  std::map<std::uint32_t, bool> written;
+  for (const std::uint32_t index : steps) {
+    const Step& step = batch[index];
+    for (std::size_t i = 0; i < step.access_count; ++i)
+      written[region_of_[step.first_access + i]] |= is_write(batch.accesses(step)[i]);
+  }
+  written.erase(no_region);
+
+  std::vector<std::pair<std::uint32_t, bool>> outer_first{written.begin(), written.end()};
+  std::ranges::sort(outer_first, {}, [this](const auto& each) {
+    const Region& region = regions_[each.first];
+    return std::tuple{begin_of(region), ~end_of(region), !each.second};
+  });
+  std::vector<RegionAccess> accesses;
+  // The latest access to runs that is a read, and the latest that is a write.
+  std::array<std::optional<std::size_t>, 2> latest;
+  const auto reach = [&](bool writes) {
+    const std::optional<std::size_t>& index = latest.at(writes ? 1 : 0);
+    return index ? end_of(regions_[accesses[*index].last]) : 0;
+  };
+  for (const auto& [number, writes] : outer_first) {
+    const Region& region = regions_[number];
+    if (end_of(region) <= std::max(reach(true), reach(writes))) continue;
+    std::optional<std::size_t>& alike = latest.at(writes ? 1 : 0);
+    if (alike && is_contiguous(region) && begin_of(region) < reach(writes)) {
+      accesses[*alike].last = number;
+      continue;
+    }
+    if (is_contiguous(region)) alike = accesses.size();
+    accesses.push_back({number, number, writes ? AccessMode::write : AccessMode::read});
+  }
+  return accesses;
 }
 
 std::uint64_t Signature::hash() const noexcept {

@@ -9,6 +9,15 @@
 
 namespace braid::detail {
 
+/// An access to one of `Signature::regions`, or to overlapping runs from the start of one to the end of another.
+struct RegionAccess {
+  std::uint32_t region;
+  std::uint32_t last;
+  AccessMode mode;
+
+  [[nodiscard]] Declared in(const std::vector<Region>& regions) const;
+};
+
 /// A batch's shape: its steps, which accesses are the same, and how the others overlap. Batches with
 /// equal words have the same dependencies, whatever their addresses, arguments and grids.
 class Signature {
@@ -27,11 +36,11 @@ class Signature {
   /// The step that a word describes; past the last step for the words about overlaps.
   [[nodiscard]] std::size_t step_at(std::size_t word) const;
 
-  /// The batch's distinct regions, in the order of first use, and which one each access is.
+  /// The batch's distinct regions, in the order of first use.
   [[nodiscard]] const std::vector<Region>& regions() const noexcept { return regions_; }
-  [[nodiscard]] std::uint32_t region_of(const Step& step, std::size_t access) const {
-    return region_of_[step.first_access + access];
-  }
+  /// What these steps access together, in few accesses. It holds for any batch
+  /// with these words.
+  [[nodiscard]] std::vector<RegionAccess> accesses_of(const Batch& batch, std::span<const std::uint32_t> steps) const;
 
  private:
   std::uint32_t number(const Region& region);

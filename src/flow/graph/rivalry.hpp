@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <braid/detail/ref.hpp>
+#include <limits>
+#include <optional>
+#include <utility>
+
+namespace braid::detail {
+
+/// Times two graphs of the same steps in turn, to find the quicker. Until that is known the rival gets only the
+/// launches that time it, however far the host runs ahead of the device.
+template <class Piece>
+class Rivalry {
+ public:
+  Rivalry(Ref<Piece> incumbent, Ref<Piece> rival) : pieces_{std::move(incumbent), std::move(rival)} {
+    pieces_[0]->time_a_launch();
+  }
+
+  /// The one for the next launch. Only while there is no winner.
+  const Ref<Piece>& next() {
+    if (const std::optional<double> time_us = pieces_[turn()]->take_time_us()) {
+      least_us_[turn()] = std::min(least_us_[turn()], *time_us);
+      if (++samples_ < most_samples) pieces_[turn()]->time_a_launch();
+    }
+    const bool rivals_turn = turn() == 1 && pieces_[1]->is_to_be_timed();
+    if (rivals_turn) ++rival_launches_;
+    return pieces_[rivals_turn ? 1 : 0];
+  }
+
+  /// Null until the times are in. A rival that cannot be timed, as it is rebuilt at each launch, loses.
+  [[nodiscard]] Ref<Piece> winner() const {
+    if (samples_ == most_samples) return pieces_[least_us_[1] < clear_gain * least_us_[0] ? 1 : 0];
+    return rival_launches_ < most_rival_launches ? Ref<Piece>{} : pieces_[0];
+  }
+
+ private:
+  static constexpr unsigned most_samples = 6;
+  static constexpr unsigned most_rival_launches = 32;
+  static constexpr double clear_gain = 0.97;
+
+  [[nodiscard]] std::size_t turn() const noexcept { return samples_ % 2; }
+
+  std::array<Ref<Piece>, 2> pieces_;
+  std::array<double, 2> least_us_{std::numeric_limits<double>::max(), std::numeric_limits<double>::max()};
+  unsigned samples_ = 0;
+  unsigned rival_launches_ = 0;
+};
+
+}  // namespace braid::detail
