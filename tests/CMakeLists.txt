@@ -17,6 +17,7 @@ add_executable(braid-tests
   transfer/staging_test.cpp
   flow/access_map_test.cpp
   flow/bounce_test.cpp
+  flow/branches_test.cpp
   flow/errors_test.cpp
   flow/for_each_test.cu
   flow/forecast_test.cpp
@@ -30,6 +31,7 @@ add_executable(braid-tests
   flow/random_program.cpp
   flow/random_program_test.cpp
   flow/reduce_test.cpp
+  flow/signature_test.cpp
   flow/slow_host_test.cpp
   flow/steps_test.cpp
   flow/tickets_test.cpp

@@ -1,4 +1,11 @@
 // Short copies of ordinary memory in a batch that `wait` submits.
+#include <memory>
+#include <stdexcept>
+
+#include "device/blame.hpp"
+#include "device/core.hpp"
+#include "device/device_state.hpp"
+#include "faults/failing_backend.hpp"
 #include "support/fixtures.hpp"
 
 namespace braid::test {
@@ -59,6 +66,78 @@ TEST_P(ShortCopies, OfRectanglesLeaveTheGaps) {
   flow.copy(x, Rect{grid, 3, 6, 10});
   flow.wait();
   EXPECT_EQ(grid, expected);
+}
+
+TEST_P(ShortCopies, UploadFollowsTheCallersStreams) {
+  enum class Join : std::uint8_t { in_its_batch, in_an_earlier_batch, by_default };
+  for (const Join join : {Join::in_its_batch, Join::in_an_earlier_batch, Join::by_default}) {
+    Words source{1};
+    Buffer<Word> x{device(), 1};
+    const Signal never{device()};
+    const Stream stream = join == Join::by_default ? Stream::legacy_default(device()) : Stream{device()};
+    Flow flow{device()};
+    stream.call([&] { source[0] = never.stays_down() ? 2 : 3; });
+    if (join != Join::by_default) flow.after(stream);
+    if (join == Join::in_an_earlier_batch) flow.submit();
+    flow.copy(source, x);
+    flow.wait();
+    EXPECT_EQ(contents(x), Words{2}) << static_cast<int>(join);
+  }
+}
+
+/// Two downloads, of which one needs a step that fails.
+struct Downloads {
+  explicit Downloads(Device device) : x(device, 1), y(device, 1) {}
+
+  void record(Flow& flow) {
+    flow.copy(source, y);
+    flow.copy(x, dependent);
+    flow.copy(y, independent);
+  }
+  void expect_only_the_independent_one() const {
+    EXPECT_EQ(dependent, Words{12345});
+    EXPECT_EQ(independent, source);
+  }
+
+  Buffer<Word> x;
+  Buffer<Word> y;
+  Words source{7};
+  Words dependent{12345};
+  Words independent{0};
+};
+
+using ShortCopiesOnGpu = OnGpu;
+
+TEST_F(ShortCopiesOnGpu, AfterACallableThrowsOnlyIndependentDownloadsArrive) {
+  for (const Mode mode : {Mode::streams, Mode::graphs}) {
+    Downloads downloads{device()};
+    Flow flow{device(), {mode}};
+    flow.on_stream([](NativeStream, Word*) { throw std::range_error{"refused"}; }, out(downloads.x));
+    downloads.record(flow);
+    EXPECT_TRUE(throws<CallableError>([&] { flow.wait(); }, {"refused"}));
+    downloads.expect_only_the_independent_one();
+  }
+}
+
+TEST(ShortCopiesOnHost, AfterTheDeviceRefusesAStepOnlyIndependentDownloadsArrive) {
+  // A device's threads never end, so it must last.
+  static auto& backend = *new FailingBackend;
+  static auto& state = *new detail::DeviceState{std::unique_ptr<detail::Backend>{&backend}, -1};
+  const auto device = detail::Core::wrap<Device>(state);
+  // How many calls come before the fill's is not fixed, so each fails in turn.
+  for (std::size_t call = 1; call < 50; ++call) {
+    Downloads downloads{device};
+    Flow flow{device, {Mode::streams}};
+    flow.fill(downloads.x, 1);
+    downloads.record(flow);
+    backend.fail(Failure::once, call);
+    const std::exception_ptr error = detail::failure_of([&] { flow.wait(); });
+    backend.recover();
+    if (backend.failed_call() != "fill") continue;
+    EXPECT_TRUE(error);
+    return downloads.expect_only_the_independent_one();
+  }
+  FAIL() << "the fill never failed";
 }
 
 }  // namespace

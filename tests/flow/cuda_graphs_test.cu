@@ -1,7 +1,9 @@
 // The caller's own kernels and library calls in a flow's graphs.
 #include <cooperative_groups.h>
 
+#include <algorithm>
 #include <thread>
+#include <utility>
 
 #include "support/fixtures.hpp"
 
@@ -46,6 +48,40 @@ struct Library {
   int* calls;
   Word amount;
   Habit habit = Habit::clean;
+};
+
+__global__ void add_cluster_size(Word* x) {
+#if __CUDA_ARCH__ >= 900
+  if (blockIdx.x == 0) *x += cooperative_groups::this_cluster().num_blocks();
+#else
+  if (blockIdx.x == 0) *x += 1;
+#endif
+}
+
+/// A library call of so many plain kernels on the first word, and perhaps something else on the second.
+struct Stirs {
+  enum class Extra : std::uint8_t { nothing, then_memset, then_cluster };
+
+  void operator()(cudaStream_t stream, Word* x, Word salt) const {
+    for (Word i = 0; i < kernels; ++i) stir_slowly<<<1, 1, 0, stream>>>(x, salt + i);
+    if (extra == Extra::then_memset) cudaMemsetAsync(x + 1, static_cast<int>(salt), sizeof(Word), stream);
+    if (extra != Extra::then_cluster) return;
+    cudaLaunchAttribute attribute{};
+    attribute.id = cudaLaunchAttributeClusterDimension;
+    attribute.val.clusterDim = {cluster, 1, 1};
+    const cudaLaunchConfig_t config{dim3{2}, dim3{1}, 0, stream, &attribute, cluster > 1 ? 1U : 0U};
+    cudaLaunchKernelEx(&config, add_cluster_size, x + 1);
+  }
+  void apply(Words& x, Word salt) const {
+    for (Word i = 0; i < kernels; ++i) x[0] = mixed(x[0], salt + i);
+    if (extra == Extra::then_memset) x[1] = salt * 0x01010101U;
+    if (extra == Extra::then_cluster) x[1] += cluster;
+  }
+  [[nodiscard]] std::uint64_t key() const { return (3 * kernels) + static_cast<Word>(extra); }
+
+  Word kernels;
+  Extra extra = Extra::nothing;
+  unsigned cluster = 1;
 };
 
 void add_by_lambda(Flow& flow, Span<Word> x, Word amount) {
@@ -196,6 +232,72 @@ TEST_F(CudaGraphs, OwnersAdoptNativeGraphs) {
   EXPECT_EQ(flow.read(x), 42);
   EXPECT_TRUE(
       throws<UsageError>([&] { executable.patch(kernel).launch(add, Shape{.cooperative = true}, x.data(), 1); }));
+}
+
+TEST_F(CudaGraphs, CapturedKernelsAndTheirFollowerGiveRightResultsAsTheCaptureChanges) {
+  using enum Stirs::Extra;
+  const unsigned cluster = device().profile().cluster_launch ? 2 : 1;
+  const std::vector<std::pair<Stirs, Word>> rounds{{{1}, 1},
+                                                   {{1}, 1},
+                                                   {{1}, 2},
+                                                   {{2}, 2},
+                                                   {{2}, 2},
+                                                   {{2}, 3},
+                                                   {{1, then_cluster, cluster}, 3},
+                                                   {{1, then_cluster, cluster}, 4},
+                                                   {{1}, 4},
+                                                   {{1, then_memset}, 4},
+                                                   {{1, then_memset}, 5},
+                                                   {{2}, 5},
+                                                   {{2}, 6}};
+  for (const int iterations : {1, 3}) {
+    Buffer<Word> x{device(), 2};
+    Buffer<int> stop{device(), 1};
+    Words expected(2);
+    Flow flow{device(), {Mode::graphs}};
+    flow.fill(x, 0);
+    flow.fill(stop, 0);
+    flow.wait();
+    for (const std::pair<Stirs, Word>& round : rounds) {
+      const auto body = [&] {
+        flow.on_stream(capturable(round.first, round.first.key()), inout(x), round.second);
+        stir(flow, x, 9);
+      };
+      if (iterations == 1) {
+        body();
+      } else {
+        flow.repeat_until(stop, iterations, body);
+      }
+      flow.submit();
+      for (int i = 0; i < iterations; ++i) {
+        round.first.apply(expected, round.second);
+        for (Word& value : expected) value = mixed(value, 9);
+      }
+    }
+    EXPECT_GT(flow.stats().patched, 0) << flow.stats().why_built << flow.stats().why_on_streams;
+    EXPECT_EQ((Words{flow.read(x, 0), flow.read(x, 1)}), expected) << iterations;
+  }
+}
+
+TEST_F(CudaGraphs, ShortPinnedCopiesMoveExactlyTheirBytesAsOffsetsAndSizesChange) {
+  constexpr std::size_t size = 4200;
+  PinnedBuffer<std::uint8_t> source{device(), size};
+  PinnedBuffer<std::uint8_t> result{device(), size};
+  Buffer<std::uint8_t> x{device(), size};
+  for (std::size_t i = 0; i < size; ++i) source.data()[i] = static_cast<std::uint8_t>((i % 251) + 1);
+  Flow flow{device(), {Mode::graphs}};
+  for (const std::size_t bytes : {4096, 1, 3, 16, 1001, 24}) {
+    for (const std::size_t offset : {0, 1, 2, 4, 8, 16, 7}) {
+      std::vector<std::uint8_t> expected(size);
+      std::copy_n(source.data() + offset, bytes, expected.data() + (3 * offset));
+      std::fill_n(result.data(), size, 0);
+      flow.copy(source.subspan(offset, bytes), x.subspan(2 * offset, bytes));
+      flow.copy(x.subspan(2 * offset, bytes), result.subspan(3 * offset, bytes));
+      flow.wait();
+      ASSERT_TRUE(std::equal(expected.begin(), expected.end(), result.data())) << bytes << " " << offset;
+    }
+  }
+  EXPECT_GT(flow.stats().patched, 0) << flow.stats().why_built << flow.stats().why_on_streams;
 }
 
 }  // namespace

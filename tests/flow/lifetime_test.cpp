@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <memory>
 #include <set>
+#include <thread>
 
 #include "support/fixtures.hpp"
 
@@ -141,6 +142,43 @@ TEST(HostLifetime, TemporariesOfOldSizesMakeRoomForNewOnes) {
     flow.fill(scratch, 1);
     EXPECT_NO_THROW(flow.submit().wait());
   }
+}
+
+TEST(HostLifetime, TrySubmitRefusesWhileDestroyedBuffersPileUp) {
+  const Device small = Device::host({.memory_bytes = 8U << 20U});
+  const Token token;
+  Flow flow{small};
+  Signal go{small};
+  hold(flow, go, writes(token));
+  for (int destroyed = 1; destroyed <= 3; ++destroyed) {
+    {
+      Buffer<char> scratch{small, 1U << 20U};
+      flow.fill(scratch, 1);
+    }
+    EXPECT_EQ(flow.try_submit().has_value(), destroyed < 3) << destroyed;
+  }
+  go.raise();
+  while (!flow.try_submit()) std::this_thread::yield();
+  flow.wait();
+  EXPECT_EQ(small.memory_use().device_bytes, 0);
+}
+
+TEST(HostLifetime, LoopGetsTheSameBlocksWhateverOrderItFreedThemIn) {
+  const Device device = Device::host({.memory_bytes = 8U << 20U});
+  std::array<std::size_t, 4> order{0, 1, 2, 3};
+  const auto iterate = [&] {
+    std::array<Buffer<Word>, 4> buffers;
+    std::vector<const Word*> addresses;
+    for (Buffer<Word>& buffer : buffers) {
+      buffer = Buffer<Word>{device, 100};
+      addresses.push_back(buffer.data());
+    }
+    for (const std::size_t index : order) buffers.at(index) = {};
+    return addresses;
+  };
+  iterate();
+  const std::vector<const Word*> usual = iterate();
+  while (std::ranges::next_permutation(order).found) ASSERT_EQ(iterate(), usual);
 }
 
 }  // namespace

@@ -59,6 +59,28 @@ class RandomProgram {
     in_loop_ = false;
   }
 
+  /// The batch before it may be anything, and may still be running.
+  void add_awaited_batch() {
+    for (std::size_t step = below(4); step > 0; --step) add_step();
+    flows_[current_].submit();
+    std::vector<Part> downloads;
+    for (std::size_t step = 1 + below(6); step > 0; --step) {
+      if (below(3) == 0) {
+        kernel();
+        continue;
+      }
+      const Part here = box(ordinary, lengths());
+      const Part there = counterpart(on_device, here);
+      if (below(2) == 0) {
+        copy_between(here, there);
+      } else {
+        copy_between(there, downloads.emplace_back(here));
+      }
+    }
+    flows_[current_].flow().wait();
+    for (const Part& each : downloads) mismatch_->note(memory_.difference(each));
+  }
+
   ProgramCounts finish() {
     for (CheckedFlow& each : flows_) counts_ += each.finish();
     for (const Arena arena : all_arenas) mismatch_->note(memory_.difference({arena, 0, {arena_size, 1, 1}}));
@@ -286,7 +308,7 @@ std::string describe(const ProgramOptions& options) {
   constexpr std::array modes{"automatic", "streams", "serial", "shuffled", "graphs"};
   return "seed " + std::to_string(options.seed) + ", mode " + modes.at(static_cast<std::size_t>(options.mode)) +
          ", flows " + std::to_string(options.flows) + ", steps " + std::to_string(options.steps) + ", loops " +
-         std::to_string(options.loops);
+         std::to_string(options.loops) + ", waits " + std::to_string(options.waits);
 }
 
 }  // namespace
@@ -299,6 +321,7 @@ ProgramResult run_random_program(Device device, const ProgramOptions& options) {
     RandomProgram program{device, options, mismatch};
     for (int step = 0; step < options.steps; ++step) program.add_step();
     for (int loop = 0; loop < options.loops; ++loop) program.add_loop();
+    for (int wait = 0; wait < options.waits; ++wait) program.add_awaited_batch();
     counts = program.finish();
   } catch (const std::exception& error) {
     mismatch.note(error.what());

@@ -17,6 +17,8 @@ struct ProgramOptions {
   int steps = 200;
   /// After those, so many random batches are each repeated with small changes.
   int loops = 0;
+  /// And then so many short batches with no host step are each submitted by a wait, which may stage their copies.
+  int waits = 0;
 };
 
 /// What a program did, so that a caller can tell that its paths were taken.

@@ -46,6 +46,13 @@ TEST_P(RandomPrograms, OfFlowsThatHandMemoryOverByTicketsGiveTheSerialResultInEv
   EXPECT_EQ(device().memory_use().device_bytes, 0);
 }
 
+TEST_P(RandomPrograms, WhoseWaitsSubmitShortCopiesGiveTheSerialResult) {
+  for (const Mode mode : {Mode::automatic, Mode::streams, Mode::graphs}) {
+    for (const int flows : {1, 2}) run(4, {.mode = mode, .flows = flows, .steps = 0, .waits = 100});
+  }
+  EXPECT_EQ(device().memory_use().pinned_bytes, 0);
+}
+
 TEST_P(RandomPrograms, OnSeveralThreadsAtOnceGiveTheSerialResult) {
   const Device shared = device();
   std::array<std::string, 6> mismatches;

@@ -1,8 +1,11 @@
 #include <algorithm>
+#include <future>
 #include <thread>
 
+#include "device/core.hpp"
 #include "support/fixtures.hpp"
 #include "transfer/bulk_copy.hpp"
+#include "transfer/stager.hpp"
 #include "transfer/transfer.hpp"
 
 namespace braid::test {
@@ -84,6 +87,35 @@ TEST_P(Staging, FlowsOnSeveralThreadsShareTheRing) {
       EXPECT_TRUE(result == source);
     });
   }
+}
+
+TEST_P(Staging, OfCopiesThatAreReadyTogetherTheMoreUrgentStartsFirst) {
+  using namespace detail;
+  Buffer<Word> x = buffer_of({1});
+  Words results(3);
+  const Stream stream{device()};
+  Signal go{device()};
+  hold(stream, go);
+  DeviceState& state = Core::state(device());
+  const Ref<Snapshot> held = make_ref<Snapshot>(state, stream.native());
+  const auto download = [&](Word& to, int priority, std::vector<Ref<Snapshot>> after) {
+    const auto promise = std::make_shared<std::promise<TransferOutcome>>();
+    std::future<TransferOutcome> outcome = promise->get_future();
+    Stager::of(state).submit({Direction::download,
+                              {region_of(Span{&to, 1})},
+                              region_of(x),
+                              std::move(after),
+                              std::make_shared<Budget>(sizeof to, priority),
+                              [promise](TransferOutcome ended) { promise->set_value(std::move(ended)); }});
+    return outcome;
+  };
+  std::future<TransferOutcome> plain = download(results[0], 0, {held});
+  std::future<TransferOutcome> urgent = download(results[1], -1, {held});
+  // Once a later copy has ended, the stager polls for both.
+  download(results[2], 0, {}).wait();
+  go.raise();
+  EXPECT_LE(urgent.get().started, plain.get().started);
+  EXPECT_EQ(results, Words(3, 1));
 }
 
 TEST(Ring, ThatCannotBePinnedFailsTheStep) {

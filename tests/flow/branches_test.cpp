@@ -1,0 +1,175 @@
+// A graph with many branches, and its trial against one with fewer.
+#include <algorithm>
+#include <bit>
+#include <random>
+#include <utility>
+
+#include "device/region.hpp"
+#include "flow/graph/partition.hpp"
+#include "flow/graph/rivalry.hpp"
+#include "support/fixtures.hpp"
+
+namespace braid::test {
+namespace {
+
+using namespace detail;
+
+/// Its launches end when the test says so.
+struct FakePiece final : Counted {
+  explicit FakePiece(double us) : launch_us(us) {}
+
+  void time_a_launch() { timing = true; }
+  [[nodiscard]] bool is_to_be_timed() const { return timing; }
+  std::optional<double> take_time_us() {
+    return ended && std::exchange(timed, false) ? std::optional{launch_us} : std::nullopt;
+  }
+  void launch() {
+    ++launches;
+    if (can_be_timed && std::exchange(timing, false)) timed = true;
+  }
+
+  double launch_us;
+  bool can_be_timed = true;
+  bool ended = true;
+  bool timing = false;
+  bool timed = false;
+  int launches = 0;
+};
+
+struct Trial {
+  /// The winner within so many launches, or null.
+  FakePiece* run(int launches = 100) {
+    for (; launches > 0 && !rivalry.winner(); --launches) rivalry.next()->launch();
+    return rivalry.winner().get();
+  }
+
+  double rival_us = 0;
+  Ref<FakePiece> incumbent = make_ref<FakePiece>(100);
+  Ref<FakePiece> rival = make_ref<FakePiece>(rival_us);
+  Rivalry<FakePiece> rivalry{incumbent, rival};
+};
+
+TEST(Rivalry, OnlyAClearlyQuickerRivalWins) {
+  for (const double rival_us : {50, 99, 100, 200}) {
+    Trial trial{rival_us};
+    EXPECT_EQ(trial.run(), (rival_us == 50 ? trial.rival : trial.incumbent).get()) << rival_us;
+  }
+}
+
+TEST(Rivalry, RivalGetsOnlyItsTimedLaunchesWhileTimesAreOutstanding) {
+  Trial trial{50};
+  trial.incumbent->ended = trial.rival->ended = false;
+  EXPECT_EQ(trial.run(), nullptr);
+  EXPECT_EQ(trial.rival->launches, 0);
+  trial.incumbent->ended = true;
+  EXPECT_EQ(trial.run(), nullptr);
+  EXPECT_EQ(trial.rival->launches, 1);
+  trial.rival->ended = true;
+  EXPECT_EQ(trial.run(), trial.rival.get());
+}
+
+TEST(Rivalry, RivalThatCannotBeTimedLoses) {
+  Trial trial{50};
+  trial.rival->can_be_timed = false;
+  EXPECT_EQ(trial.run(), trial.incumbent.get());
+}
+
+/// A batch of up to 32 steps on single bytes, with sets of steps as bits.
+class Narrowing : public testing::Test {
+ protected:
+  void add(std::size_t read, std::size_t written) {
+    const std::array accesses{Declared{linear_region(&bytes_.at(read), 1), AccessMode::read},
+                              Declared{linear_region(&bytes_.at(written), 1), AccessMode::write}};
+    std::uint32_t conflicts = 0;
+    for (const std::uint32_t step : steps_) {
+      const auto [its_read, its_written] = uses_[step];
+      if (its_written == read || its_written == written || its_read == written) conflicts |= 1U << step;
+    }
+    conflicts_.push_back(conflicts);
+    uses_.emplace_back(read, written);
+    steps_.push_back(static_cast<std::uint32_t>(steps_.size()));
+    batch_.add({}, accesses);
+  }
+  void clear() {
+    batch_.clear();
+    steps_.clear();
+    uses_.clear();
+    conflicts_.clear();
+  }
+
+  [[nodiscard]] std::optional<Part> narrow(std::size_t branches) const { return narrowed(batch_, steps_, branches); }
+  [[nodiscard]] std::uint32_t conflicts_of(std::size_t step) const { return conflicts_[step]; }
+
+  static std::vector<std::uint32_t> ancestors_in(const Part& part) {
+    std::vector<std::uint32_t> ancestors(part.steps.size());
+    for (std::size_t step = 0; step < ancestors.size(); ++step) {
+      for (const std::uint32_t earlier : part.after[step]) ancestors[step] |= ancestors[earlier] | (1U << earlier);
+    }
+    return ancestors;
+  }
+  /// The most of these steps of which none follows another.
+  static int width_of(const std::vector<std::uint32_t>& ancestors, std::uint32_t steps) {
+    if (steps == 0) return 0;
+    const int last = 31 - std::countl_zero(steps);
+    const std::uint32_t rest = steps & ~(1U << last);
+    return std::max(width_of(ancestors, rest), 1 + width_of(ancestors, rest & ~ancestors[last]));
+  }
+
+ private:
+  std::array<std::byte, 32> bytes_{};
+  Batch batch_;
+  std::vector<std::uint32_t> steps_;
+  std::vector<std::pair<std::size_t, std::size_t>> uses_;
+  std::vector<std::uint32_t> conflicts_;
+};
+
+TEST_F(Narrowing, KeepsEveryDependencyAndLeavesOnlySoManyStepsUnordered) {
+  constexpr std::size_t steps = 20;
+  std::mt19937 random{1};
+  int narrowings = 0;
+  for (int round = 0; round < 300; ++round, clear()) {
+    for (std::size_t step = 0; step < steps; ++step) {
+      const std::size_t read = random() % 32;
+      add(read, random() % 32);
+    }
+    const int branches = 1 + (round % 6);
+    const std::optional<Part> part = narrow(branches);
+    if (!part) continue;
+    ++narrowings;
+    const std::vector<std::uint32_t> ancestors = ancestors_in(*part);
+    for (std::size_t step = 0; step < steps; ++step) ASSERT_EQ(conflicts_of(step) & ~ancestors[step], 0U) << round;
+    ASSERT_LE(width_of(ancestors, (1U << steps) - 1), branches) << round;
+  }
+  EXPECT_GT(narrowings, 200);
+}
+
+TEST_F(Narrowing, GivesNothingForFewEnoughChains) {
+  for (std::size_t step = 0; step < 12; ++step) add(31, step % 4);
+  EXPECT_FALSE(narrow(4));
+  EXPECT_TRUE(narrow(3));
+}
+
+using Branches = OnBothDevices;
+ON_BOTH_DEVICES(Branches);
+
+TEST_P(Branches, ManyShortChainsGiveRightResultsBeforeDuringAndAfterTheTrial) {
+  Words expected = pattern(24);
+  Buffer<Word> x = buffer_of(expected);
+  Flow flow{device()};
+  for (Word round = 0; round < 300; ++round) {
+    for (std::size_t chain = 0; chain < expected.size(); ++chain) {
+      for (const Word salt : {Word{1}, round / 3, static_cast<Word>(chain)}) {
+        stir(flow, x.subspan(chain, 1), salt);
+        expected[chain] = mixed(expected[chain], salt);
+      }
+    }
+    flow.submit();
+    if (round % 4 != 0) flow.wait();
+  }
+  flow.wait();
+  EXPECT_EQ(contents(x), expected);
+  EXPECT_GT(flow.stats().patched, 0U);
+}
+
+}  // namespace
+}  // namespace braid::test
