@@ -36,8 +36,8 @@ void sharpen(braid::Flow& flow, const Tile& tile, const Buffer<Pixel>& image, Bu
                 inout(result.subspan(tile.first_pixel(), tile.extent())));
 }
 
-void add_with_braid(std::vector<example::Version>& versions, braid::Flow& flow, const std::vector<Tile>& tiles,
-                    const Buffer<Pixel>& image, Buffer<Pixel>& result, Scratch& s) {
+void add_with_braid(std::vector<example::Version>& versions, braid::Flow& flow, braid::Flow& replaying,
+                    const std::vector<Tile>& tiles, const Buffer<Pixel>& image, Buffer<Pixel>& result, Scratch& s) {
   const auto tile_by_tile = [&] {
     for (const Tile& tile : tiles) {
       sharpen(flow, tile, image, result, s);
@@ -48,12 +48,12 @@ void add_with_braid(std::vector<example::Version>& versions, braid::Flow& flow, 
   versions.push_back({example::Written::with_braid, "a submit for each tile", tile_by_tile, "a tile"});
 
   if (tiles.size() > most_tiles_kept) return;
-  const braid::FixedBatch all = flow.keep([&] {
-    for (const Tile& tile : tiles) sharpen(flow, tile, image, result, s);
+  const braid::FixedBatch all = replaying.keep([&] {
+    for (const Tile& tile : tiles) sharpen(replaying, tile, image, result, s);
   });
-  const auto at_once = [&flow, all] {
-    flow.replay(all);
-    flow.wait();
+  const auto at_once = [&replaying, all] {
+    replaying.replay(all);
+    replaying.wait();
   };
   versions.push_back({example::Written::with_braid, "kept and replayed", at_once, "an image"});
 }
@@ -83,6 +83,7 @@ bool compare(const std::string& input, const std::string& output, std::FILE* rep
   Buffer<Pixel> result{device, expected.size()};
   Scratch scratch{device};
   braid::Flow flow{device};
+  braid::Flow replaying{device};
   device.copy(image.pixels, source);
 
   std::vector<example::Version> versions;
@@ -92,7 +93,7 @@ bool compare(const std::string& input, const std::string& output, std::FILE* rep
     add_by_hand(versions, tiles, source.data(), result.data(), scratch);
   }
 #endif
-  add_with_braid(versions, flow, tiles, source, result, scratch);
+  add_with_braid(versions, flow, replaying, tiles, source, result, scratch);
 
   const auto reset = [&] {
     example::spoil(device, 0x05, result, scratch.luma, scratch.across, scratch.blurred, scratch.detail);

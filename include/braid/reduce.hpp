@@ -88,8 +88,12 @@ struct Load {
   BRAID_HOST_DEVICE const U& operator()(std::size_t index) const { return values[index]; }
 };
 
-/// Everything that a reduction's kernels depend on. It is passed as one argument, so that a flow
-/// sees any change to it.
+template <class U>
+Load<U> load(const U* values) {
+  return {values};
+}
+
+/// Everything that a reduction's kernels depend on.
 template <class T, class Op, class Term>
 struct Reduction {
   Term term;
@@ -99,6 +103,18 @@ struct Reduction {
 
   BRAID_HOST_DEVICE T operator()(std::size_t index) const { return static_cast<T>(term(index)); }
 };
+
+/// In place of a functor: the terms are the elements of the one argument.
+struct EachElement {};
+
+template <class T, class Op, class F, class... Values>
+auto reduction_of(const Op& op, const T& start, std::size_t count, const F& term, const Values&... values) {
+  if constexpr (std::is_same_v<F, EachElement>) {
+    return Reduction<T, Op, decltype(detail::load(values...))>{detail::load(values...), op, start, count};
+  } else {
+    return Reduction<T, Op, Bound<F, Values...>>{detail::bind(term, values...), op, start, count};
+  }
+}
 
 /// Combines the terms of a range that is not empty. The lanes are independent, so compilers
 /// vectorise them; that and the blocks keep rounding errors near those of the GPU's tree.
@@ -174,35 +190,40 @@ struct CubReduce {
     return bytes;
   }
 
-  template <class Job, class T>
-  void operator()(cudaStream_t stream, const Job& job, T* result, std::byte* scratch, std::size_t bytes) const {
-    run(stream, job, result, scratch, bytes);
+  /// The parts come one by one, since a struct's padding would look like a change in every batch.
+  template <class T, class... Parts>
+  void operator()(cudaStream_t stream, T* result, std::byte* scratch, std::size_t bytes, const Parts&... parts) const {
+    run(stream, detail::reduction_of(parts...), result, scratch, bytes);
   }
 };
 #endif
 
-template <class Compiler, class T, class Op, class Term, class... Mentions>
-void record_reduction(Flow& flow, const Access<T>& result, const Reduction<T, Op, Term>& job,
-                      const Mentions&... mentions) {
-  check_reduction(result.declared, sizeof(T), {job.count, result.where});
+template <class Compiler, class T, class Op, class F, class... Args>
+void record_reduction(Flow& flow, const Access<T>& result, const Op& op, const T& start, std::size_t count,
+                      const F& term, const Args&... args) {
+  static_assert(!std::is_const_v<T>, "braid: give the result as out(x)");
+  check_reduction(result.declared, sizeof(T), {count, result.where});
+  const auto job = with_passed(
+      [&](const auto&... values) { return detail::reduction_of(op, start, count, term, values...); }, args...);
 #ifdef __CUDACC__
   if (flow.device().is_gpu()) {
     const std::size_t bytes = CubReduce::run<T>(nullptr, job, nullptr, nullptr, 0);
     Buffer<std::byte> scratch = flow.temporary<std::byte>(bytes, result.where);
     name_by_default(flow, "reduce")
-        .on_stream(capturable(CubReduce{}, 0), job, result, out(scratch), bytes, mentions...);
+        .on_stream(capturable(CubReduce{}, 0), result, out(scratch), bytes, op, start, count, term, args...);
     return;
   }
 #endif
-  const std::size_t items = Reduce::part_items(job.count);
-  if (job.count <= items) {
-    name_by_default(flow, "reduce").for_each({1, result.where}, Reduce{}, job, items, true, result, mentions...);
+  const std::size_t items = Reduce::part_items(count);
+  if (count <= items) {
+    name_by_default(flow, "reduce")
+        .for_each({1, result.where}, Reduce{}, job, items, true, result, mention_of(args)...);
     return;
   }
-  Buffer<T> parts = flow.temporary<T>((job.count + items - 1) / items, result.where);
+  Buffer<T> parts = flow.temporary<T>((count + items - 1) / items, result.where);
   name_by_default(flow, "reduce")
-      .for_each({parts.size(), result.where}, Reduce{}, job, items, false, out(parts), mentions...);
-  const Reduction<T, Op, Load<T>> of_parts{{parts.data()}, job.op, job.start, parts.size()};
+      .for_each({parts.size(), result.where}, Reduce{}, job, items, false, out(parts), mention_of(args)...);
+  const Reduction<T, Op, Load<T>> of_parts{{parts.data()}, op, start, parts.size()};
   flow.named("reduce").for_each({1, result.where}, Reduce{}, of_parts, items, true, result, reads(parts));
 }
 
@@ -214,25 +235,16 @@ void record_reduction(Flow& flow, const Access<T>& result, const Reduction<T, Op
 template <class T, class Op, class F, class... Args, class Compiler = detail::ThisCompiler>
 void reduce_each(Flow& flow, detail::Access<T> result, Op op, const std::type_identity_t<T>& start,
                  detail::CountHere count, const F& term, const Args&... args) {
-  static_assert(!std::is_const_v<T>, "braid: give the result as out(x)");
   detail::refuse_undeclared<Args...>();
-  detail::with_passed(
-      [&](const auto&... values) {
-        const auto bound = detail::bind(term, values...);
-        const detail::Reduction<T, Op, std::remove_const_t<decltype(bound)>> job{bound, op, start, count.count};
-        detail::record_reduction<Compiler>(flow, result, job, detail::mention_of(args)...);
-      },
-      args...);
+  detail::record_reduction<Compiler>(flow, result, op, start, count.count, term, args...);
 }
 
 /// Combines `start` and the elements of a span: `reduce(flow, out(total), Sum{}, 0, in(values))`.
 template <class T, class Op, class U, class Compiler = detail::ThisCompiler>
 void reduce(Flow& flow, detail::Access<T> result, Op op, const std::type_identity_t<T>& start,
             detail::Access<U> values) {
-  static_assert(!std::is_const_v<T>, "braid: give the result as out(x)");
   const std::size_t count = detail::reduced_count(values.declared.region, sizeof(U), values.where);
-  const detail::Reduction<T, Op, detail::Load<std::remove_const_t<U>>> job{{detail::passed(values)}, op, start, count};
-  detail::record_reduction<Compiler>(flow, result, job, detail::mention_of(values));
+  detail::record_reduction<Compiler>(flow, result, op, start, count, detail::EachElement{}, values);
 }
 
 }  // namespace braid

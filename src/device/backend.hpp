@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <source_location>
+#include <span>
 #include <string>
 
 namespace braid::detail {
@@ -88,6 +89,10 @@ class Backend {
   /// The same for memory that the device can address. A kernel keeps its stream's priority, and never
   /// queues for a copy engine behind other streams' copies.
   virtual void copy_by_kernel(NativeStream stream, const Region& from, const Region& to) { copy(stream, from, to); }
+  /// Copies that need no order among themselves, in a stream that is not the legacy one.
+  virtual void copy_together(NativeStream stream, std::span<const CopyRequest> copies) {
+    for (const CopyRequest& each : copies) copy(stream, each.from, each.to);
+  }
   virtual void fill(NativeStream stream, const Region& to, const void* pattern, std::size_t pattern_bytes) = 0;
   /// The caller keeps `function` until it has run.
   virtual void call(NativeStream stream, HostFunction& function) = 0;

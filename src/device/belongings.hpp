@@ -11,15 +11,12 @@ namespace braid::detail {
 struct Belongings {
   std::vector<Ref<Allocation>> allocations;
   std::vector<Ref<HostFunction>> functions;
-  /// Graphs whose kernels were copied. A library may have tied its resources to them.
-  std::vector<Ref<Counted>> graphs = {};
 
-  [[nodiscard]] bool empty() const noexcept { return allocations.empty() && functions.empty() && graphs.empty(); }
+  [[nodiscard]] bool empty() const noexcept { return allocations.empty() && functions.empty(); }
 
   void add(const Belongings& more) {
     allocations.insert(allocations.end(), more.allocations.begin(), more.allocations.end());
     functions.insert(functions.end(), more.functions.begin(), more.functions.end());
-    graphs.insert(graphs.end(), more.graphs.begin(), more.graphs.end());
   }
 };
 

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "device/region.hpp"
 #include "flow/kept_batch.hpp"
 
 namespace braid::detail {
@@ -59,6 +60,7 @@ void Batch::repeat(const Ref<KeptBatch>& model) {
 }
 
 bool Batch::can_be_model() const {
+  if (rewritten_) return false;
   for (std::size_t index = 0; index < size(); ++index) {
     const Step& step = (*this)[index];
     const std::span types{step.launch.arguments.types, step.launch.arguments.count};
@@ -162,12 +164,13 @@ void Batch::append(const Batch& other) {
 void Batch::pin_copy(std::size_t index, const Region& pinned) {
   // No model has a staged copy, so the steps are this batch's own.
   Step& step = steps_[index];
+  rewritten_ = true;
   const bool upload = step.lane == LaneKind::staged_upload;
   accesses_[step.first_access + (upload ? 0 : 1)].region = pinned;
   keep_alive(accesses(step));
   step.kind = StepKind::copy;
   step.launch.arguments = {};
-  step.by_kernel = true;
+  step.by_kernel = size_bytes(pinned) <= (std::getenv("XK") ? 1 << 20 : longest_short_copy_bytes);
   step.lane = LaneKind::compute;
   step.stage = Stage::compute;
 }
@@ -195,7 +198,7 @@ void Batch::clear() noexcept {
   model_ = nullptr;
   lender_ = {};
   loop_count_ = 0;
-  checks_keys_ = false;
+  checks_keys_ = rewritten_ = false;
 }
 
 bool Batch::holds_orphan() const noexcept {

@@ -41,6 +41,9 @@ inline bool is_stream(LaneKind kind) { return kind <= LaneKind::download; }
 /// Which of a pipeline's times a step counts towards.
 enum class Stage : std::uint8_t { upload, compute, download };
 
+/// About 2 µs on the link.
+inline constexpr std::size_t longest_short_copy_bytes = std::size_t{64} << 10U;
+
 struct Step {
   StepKind kind = StepKind::launch;
   LaneKind lane = LaneKind::compute;
@@ -97,7 +100,7 @@ class Batch {
   /// Adds only what a planner looks at, and keeps nothing alive.
   void add_for_planning(LaneKind lane, bool barrier, std::span<const Declared> accesses);
   void append(const Batch& other);
-  /// Makes a staged copy one by a kernel, with `pinned` in the place of its ordinary memory.
+  /// Makes a staged copy one among the kernels, with `pinned` in the place of its ordinary memory.
   void pin_copy(std::size_t index, const Region& pinned);
   /// For a name that does not live for ever.
   const char* keep_name(const char* name) { return values_.keep(name); }
@@ -137,6 +140,8 @@ class Batch {
   ValueStore values_;
   std::size_t loop_count_ = 0;
   bool checks_keys_ = false;
+  /// Whether `pin_copy` has made it unlike what was recorded.
+  bool rewritten_ = false;
 
   /// Kept until `clear`, even once the batch has left it: the steps so far use its values.
   Ref<KeptBatch> lender_;

@@ -1,5 +1,6 @@
 #include "flow/bounce.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "device/overlap.hpp"
@@ -23,8 +24,11 @@ bool can_move(const Batch& batch, std::size_t index, Planner& planner) {
   const auto& copy = argument_of<StagedCopy>(batch[index]);
   const Region& memory = copy.host.memory;
   const bool upload = copy.direction == Direction::upload;
-  for (std::size_t other = upload ? 0 : index + 1; other < (upload ? index : batch.size()); ++other) {
-    if (batch[other].barrier) return false;
+  for (std::size_t other = 0; other < batch.size(); ++other) {
+    const bool is_passed = upload ? other < index : other > index;
+    if (is_passed && batch[other].barrier) return false;
+    // `deliver` knows how a failure passes through ordinary memory only from one copy to another.
+    if (!is_passed && batch[other].kind == StepKind::staged_copy) continue;
     for (const Declared& access : batch.accesses(batch[other])) {
       if ((!upload || is_write(access)) && overlap(access.region, memory)) return false;
     }
@@ -69,19 +73,21 @@ void Bounce::take_over(DeviceState& device, Batch& batch, Planner& planner) {
     const auto& copy = argument_of<StagedCopy>(batch[index]);
     const Region pinned = packed_like(next, copy.device, pinned_.get());
     next += room_for(pinned);
-    if (copy.direction == Direction::upload) {
-      copy_rows(copy.host.memory, pinned);
-    } else {
-      downloads_.push_back({pinned, copy.host.memory});
-    }
+    const bool upload = copy.direction == Direction::upload;
+    if (upload) copy_rows(copy.host.memory, pinned);
+    (upload ? uploads_ : downloads_).push_back({pinned, copy.host.memory});
     batch.pin_copy(index, pinned);
   }
 }
 
 void Bounce::deliver(const Failures& failures) const {
-  for (const auto& [pinned, ordinary] : downloads_) {
-    if (!failures.spoils({pinned, AccessMode::read}) && !failures.spoils({ordinary, AccessMode::write}))
-      copy_rows(pinned, ordinary);
+  for (const Copy& download : downloads_) {
+    const bool follows_skipped_upload = std::ranges::any_of(uploads_, [&](const Copy& upload) {
+      return failures.spoils({upload.pinned, AccessMode::write}) && overlap(upload.ordinary, download.ordinary);
+    });
+    if (!follows_skipped_upload && !failures.spoils({download.pinned, AccessMode::read}) &&
+        !failures.spoils({download.ordinary, AccessMode::write}))
+      copy_rows(download.pinned, download.ordinary);
   }
 }
 

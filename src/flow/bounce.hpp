@@ -19,13 +19,14 @@ class Bounce {
   void deliver(const Failures& failures) const;
 
  private:
-  struct Download {
+  struct Copy {
     Region pinned;
     Region ordinary;
   };
 
   Ref<Allocation> pinned_;
-  std::vector<Download> downloads_;
+  std::vector<Copy> uploads_;
+  std::vector<Copy> downloads_;
 };
 
 }  // namespace braid::detail

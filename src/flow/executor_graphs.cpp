@@ -44,6 +44,8 @@ bool Executor::launch_piece(Submission& submission, GraphPiece* piece, const Bat
   Outcome outcome = Outcome::not_in_graph;
   if (piece != nullptr) {
     outcome = piece->launch(stream, batch);
+    for (const Ref<GraphState>& graph : piece->take_replaced())
+      in_flight_.back()->outline.kept.emplace_back(graph.get());
     graphs_->note(*piece, outcome);
   }
   submission.outcome = std::max(submission.outcome, outcome);
@@ -70,7 +72,7 @@ void Executor::issue(Submission& submission, std::uint32_t index, NativeStream s
     if (step.kind != StepKind::loop) return perform_in_stream(device_->backend(), stream, submission.batch, step);
     const auto& loop = argument_of<Loop>(step);
     const Ref<GraphPiece> piece = graphs_ ? graphs_->piece_for(loop) : Ref<GraphPiece>{};
-    submission.outline.loops.push_back(piece);
+    if (piece) submission.outline.kept.emplace_back(piece.get());
     if (!launch_piece(submission, piece.get(), loop.body->batch, stream)) loop_on_host(loop, stream);
   });
   if (error) fail(submission, index, std::move(error));

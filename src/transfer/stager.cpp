@@ -18,7 +18,9 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t most_threads = 32;
 constexpr std::size_t slots_per_thread = 2;
 constexpr std::size_t fewest_slots = 8;
-constexpr std::ptrdiff_t pieces_per_event = 4;
+/// The link idles for some 4 µs between separate copies. So while it has this many pieces to move, others wait until
+/// as many can go in one call: 7% quicker for an upload.
+constexpr std::size_t pieces_together = 4;
 /// Polling gives way to naps once the GPU is evidently busy with something long.
 constexpr std::chrono::microseconds nap_time{50};
 
@@ -195,15 +197,15 @@ void Stager::drive(Lock& lock) {
 
   lock.unlock();
   std::vector<Parcel> arrived;
-  for (auto first = outgoing.begin(); first != outgoing.end();) {
-    const Direction direction = first->job->transfer.direction;
-    auto last = first;
-    while (last != outgoing.end() && last->job->transfer.direction == direction && last - first < pieces_per_event)
-      ++last;
-    issue(side(direction), {first, last}, arrived);
-    first = last;
+  for (Parcel& parcel : outgoing) side(parcel.job->transfer.direction).held.push_back(std::move(parcel));
+  for (Side& each : sides_) {
+    poll(each, arrived);
+    while (each.held.size() >= (each.in_flight.size() < pieces_together ? 1 : pieces_together)) {
+      const std::span next{each.held.data(), std::min(each.held.size(), pieces_together)};
+      issue(each, next, arrived);
+      each.held.erase(each.held.begin(), each.held.begin() + std::ssize(next));
+    }
   }
-  for (Side& each : sides_) poll(each, arrived);
   std::erase_if(released, [this](JobHandle job) { return !may_start(*job); });
   lock.lock();
 
@@ -233,13 +235,18 @@ void Stager::start_downloads() {
     outgoing_.push_back(start_piece(Direction::download, *ready));
 }
 
-/// Pieces that queued up for the driver share an event, so the further behind it is, the less each costs.
+/// The pieces share an event.
 void Stager::issue(Side& side, std::span<Parcel> parcels, std::vector<Parcel>& failed) {
   NativeStream& stream = side.stream;
   Ref<Snapshot> moved;
   std::exception_ptr error = failure_of([&] {
     if (stream == nullptr) stream = device_->take_stream();
-    for (Parcel& parcel : parcels) parcel.error = failure_of([&] { copy_on_device(parcel, stream); });
+    // One transfer's refusal must not fail another.
+    for (auto first = parcels.begin(); first != parcels.end();) {
+      const auto last = std::find_if(first, parcels.end(), [&](const Parcel& each) { return each.job != first->job; });
+      const std::exception_ptr refusal = failure_of([&] { copy_on_device({first, last}, stream); });
+      for (; first != last; ++first) first->error = refusal;
+    }
     moved = make_ref<Snapshot>(*device_, stream);
   });
   // Without an event, only the stream can tell when the slots are free.
@@ -248,6 +255,8 @@ void Stager::issue(Side& side, std::span<Parcel> parcels, std::vector<Parcel>& f
     parcel.moved = moved;
     if (error) parcel.error = copy_of(error);
     if (parcel.error) {
+      // Part of a refused call may have been issued.
+      if (!error) drain(device_->backend(), stream);
       failed.push_back(std::move(parcel));
     } else {
       side.in_flight.push_back(std::move(parcel));
@@ -255,13 +264,17 @@ void Stager::issue(Side& side, std::span<Parcel> parcels, std::vector<Parcel>& f
   }
 }
 
-void Stager::copy_on_device(Parcel& parcel, NativeStream stream) {
-  pin(parcel);
-  const Transfer& transfer = parcel.job->transfer;
-  const Region slot = packed(parcel.slot, parcel.piece);
-  const Region device = part_of(transfer.device, parcel.piece);
-  const bool upload = transfer.direction == Direction::upload;
-  device_->backend().copy(stream, upload ? slot : device, upload ? device : slot);
+void Stager::copy_on_device(std::span<Parcel> parcels, NativeStream stream) {
+  std::array<CopyRequest, pieces_together> copies;
+  for (std::size_t i = 0; i < parcels.size(); ++i) {
+    Parcel& parcel = parcels[i];
+    pin(parcel);
+    const Region slot = packed(parcel.slot, parcel.piece);
+    const Region device = part_of(parcel.job->transfer.device, parcel.piece);
+    copies.at(i) =
+        parcel.job->transfer.direction == Direction::upload ? CopyRequest{slot, device} : CopyRequest{device, slot};
+  }
+  device_->backend().copy_together(stream, {copies.data(), parcels.size()});
 }
 
 void Stager::poll(Side& side, std::vector<Parcel>& arrived) {

@@ -58,6 +58,7 @@ class Stager {
     std::deque<JobHandle> ready;
     // The driver's alone. With two streams in turn, copies took a fifth longer.
     NativeStream stream = nullptr;
+    std::vector<Parcel> held;
     std::deque<Parcel> in_flight;
   };
 
@@ -74,7 +75,7 @@ class Stager {
   void drive(Lock& lock);
   void start_downloads();
   void issue(Side& side, std::span<Parcel> parcels, std::vector<Parcel>& failed);
-  void copy_on_device(Parcel& parcel, NativeStream stream);
+  void copy_on_device(std::span<Parcel> parcels, NativeStream stream);
   void poll(Side& side, std::vector<Parcel>& arrived);
   [[nodiscard]] bool may_start(Job& job);
 

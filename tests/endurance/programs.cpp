@@ -25,7 +25,8 @@ ProgramOptions program_of(std::uint64_t seed, int steps) {
           .mode = modes.at(seed % modes.size()),
           .flows = flows.at(seed / modes.size() % flows.size()),
           .steps = steps,
-          .loops = loops.at(seed / modes.size() / flows.size() % loops.size())};
+          .loops = loops.at(seed / modes.size() / flows.size() % loops.size()),
+          .waits = seed % 3 == 0 ? 4 : 0};
 }
 
 }  // namespace

@@ -140,5 +140,30 @@ TEST(ShortCopiesOnHost, AfterTheDeviceRefusesAStepOnlyIndependentDownloadsArrive
   FAIL() << "the fill never failed";
 }
 
+TEST(ShortCopiesOnHost, DownloadIntoTheSourceOfASkippedUploadIsSkipped) {
+  static auto& backend = *new FailingBackend;
+  static auto& state = *new detail::DeviceState{std::unique_ptr<detail::Backend>{&backend}, -1};
+  const auto device = detail::Core::wrap<Device>(state);
+  for (std::size_t call = 1; call < 50; ++call) {
+    Words values{7};
+    Buffer<Word> x{device, 1};
+    Buffer<Word> y{device, 1};
+    Flow flow{device, {Mode::streams}};
+    flow.fill(x, 5);
+    flow.wait();
+    flow.fill(y, 1);
+    flow.copy(values, y);
+    flow.copy(x, values);
+    backend.fail(Failure::once, call);
+    const std::exception_ptr error = detail::failure_of([&] { flow.wait(); });
+    backend.recover();
+    if (backend.failed_call() != "fill") continue;
+    EXPECT_TRUE(error);
+    EXPECT_EQ(values, Words{7});
+    return;
+  }
+  FAIL() << "the fill never failed";
+}
+
 }  // namespace
 }  // namespace braid::test

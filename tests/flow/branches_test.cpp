@@ -74,6 +74,12 @@ TEST(Rivalry, RivalThatCannotBeTimedLoses) {
   EXPECT_EQ(trial.run(), trial.incumbent.get());
 }
 
+TEST(Rivalry, EndsIfTheIncumbentCannotBeTimed) {
+  Trial trial{50};
+  trial.incumbent->can_be_timed = false;
+  EXPECT_EQ(trial.run(), trial.incumbent.get());
+}
+
 /// A batch of up to 32 steps on single bytes, with sets of steps as bits.
 class Narrowing : public testing::Test {
  protected:

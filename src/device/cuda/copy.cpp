@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <vector>
 
 #include "device/cuda/call.hpp"
+#include "device/cuda/versions.hpp"
 #include "device/region.hpp"
 
 namespace braid::detail {
@@ -27,6 +29,29 @@ void copy_on_gpu(NativeStream stream, const Region& from, const Region& to) {
     const cudaMemcpy3DParms parameters = copy_parameters(from, to);
     BRAID_CUDA(cudaMemcpy3DAsync, &parameters, stream);
   }
+}
+
+void copy_together_on_gpu(NativeStream stream, std::span<const CopyRequest> copies) {
+  if (copies.size() > 1 && std::ranges::all_of(copies, is_one_row, &CopyRequest::from)) {
+    std::vector<void*> to;
+    std::vector<void*> from;
+    std::vector<std::size_t> bytes;
+    for (const CopyRequest& copy : copies) {
+      to.push_back(copy.to.data);
+      from.push_back(copy.from.data);
+      bytes.push_back(copy.from.row_bytes);
+    }
+    cudaMemcpyAttributes attributes{};
+    attributes.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
+    attributes.flags = cudaMemcpyFlagPreferOverlapWithCompute;
+    std::size_t first = 0;
+    const cudaError_t status =
+        attempt(memcpy_batch, to.data(), from.data(), bytes.data(), copies.size(), &attributes, &first, stream);
+    // A driver before 12.8 lacks the call.
+    if (status != cudaErrorCallRequiresNewerDriver && status != cudaErrorNotSupported)
+      return check("cudaMemcpyBatchAsync", status);
+  }
+  for (const CopyRequest& copy : copies) copy_on_gpu(stream, copy.from, copy.to);
 }
 
 cudaMemcpy3DParms copy_parameters(const Region& from, const Region& to) {

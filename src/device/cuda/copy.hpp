@@ -6,12 +6,14 @@
 #include <braid/native.hpp>
 #include <braid/shape.hpp>
 #include <braid/span.hpp>
+#include <span>
 
 #include "device/cuda/copy_kernel.hpp"
 
 namespace braid::detail {
 
 void copy_on_gpu(NativeStream stream, const Region& from, const Region& to);
+void copy_together_on_gpu(NativeStream stream, std::span<const CopyRequest> copies);
 
 cudaMemcpy3DParms copy_parameters(const Region& from, const Region& to);
 

@@ -152,6 +152,11 @@ class CudaBackend final : public Backend {
     copy_on_gpu(stream, from, to);
   }
 
+  void copy_together(NativeStream stream, std::span<const CopyRequest> copies) override {
+    const CurrentDevice current{index_};
+    copy_together_on_gpu(stream, copies);
+  }
+
   void copy_by_kernel(NativeStream stream, const Region& from, const Region& to) override {
     const CurrentDevice current{index_};
     if (!kernels_can_address(from) || !kernels_can_address(to)) return copy_on_gpu(stream, from, to);

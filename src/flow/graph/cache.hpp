@@ -28,13 +28,13 @@ struct Outline {
 
   Batch steps;
   std::vector<Item> items;
-  /// The graphs of the batch's loops, which the cache may drop while they run.
-  std::vector<Ref<GraphPiece>> loops;
+  /// Graphs that the cache may drop, but that must last until this batch and those before it have ended.
+  std::vector<Ref<Counted>> kept;
 
   void clear() noexcept {
     steps.clear();
     items.clear();
-    loops.clear();
+    kept.clear();
   }
 };
 

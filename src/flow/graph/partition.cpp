@@ -69,23 +69,23 @@ std::vector<bool> better_outside_graphs(const Batch& batch, bool overlaps_copies
 
 std::optional<Part> narrowed(const Batch& batch, const std::vector<std::uint32_t>& steps, std::size_t most_branches) {
   Predecessors before = predecessors_of(batch);
+  Part wide{true, steps};
+  connect(wide, before);
   // The last step of each branch, the one that has waited longest first.
   std::vector<std::uint32_t> tails;
-  bool folded = false;
   for (const std::uint32_t step : steps) {
     auto tail = std::ranges::find_first_of(tails, before[step]);
     if (tail == tails.end() && tails.size() == most_branches) {
       tail = tails.begin();
       before[step].push_back(*tail);
-      folded = true;
     }
     if (tail != tails.end()) tails.erase(tail);
     tails.push_back(step);
   }
-  if (!folded) return std::nullopt;
-  Part part{true, steps};
-  connect(part, before);
-  return part;
+  Part narrow{true, steps};
+  connect(narrow, before);
+  if (narrow.after == wide.after) return std::nullopt;
+  return narrow;
 }
 
 std::vector<Part> partition(const Batch& batch, const std::vector<bool>& outside, std::span<const Cohort> cohorts,

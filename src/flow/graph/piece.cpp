@@ -87,7 +87,6 @@ Outcome GraphPiece::launch(NativeStream stream, const Batch& batch) {
   for (const Node& node : nodes_) {
     if (node.captured) in_use.add(node.captured->belongings);
   }
-  in_use.add(std::exchange(replaced_, {}));
   device_->keep_for(stream, std::move(in_use));
   return outcome;
 }
@@ -162,7 +161,7 @@ bool GraphPiece::note_contents(Node& node, const Batch& batch, const Step& step)
 
 void GraphPiece::capture(Node& node, const Step& step) {
   const ProfilerRange range{step.origin.name};
-  if (!node.kernels.empty()) replaced_.graphs.emplace_back(node.captured.get());
+  if (!node.kernels.empty()) replaced_.push_back(node.captured);
   NativeStream stream = device_->take_stream();
   const std::exception_ptr error = failure_of([&] {
     const std::scoped_lock turn{capture_turn()};
@@ -251,7 +250,7 @@ void GraphPiece::build(const Batch& batch, bool early_starts) {
   };
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     Node& node = nodes_[i];
-    if (!node.kernels.empty()) replaced_.graphs.emplace_back(node.captured.get());
+    if (!node.kernels.empty()) replaced_.push_back(node.captured);
     node.kernels.clear();
     if (node.captured && (has_early_follower[i] || (early_starts && std::getenv("XU"))))
       node.kernels = graphs.add_kernels_of(body.graph, node.captured->native);

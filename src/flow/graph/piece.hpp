@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "device/graph_state.hpp"
@@ -25,6 +26,10 @@ class GraphPiece final : public Counted {
 
   /// Issues nothing if it returns `not_in_graph`, and then always will; `trouble` says why.
   Outcome launch(NativeStream stream, const Batch& batch);
+
+  /// Captures that it no longer holds, though launches so far may run their kernels. A library may have tied its
+  /// resources to them.
+  std::vector<Ref<GraphState>> take_replaced() noexcept { return std::exchange(replaced_, {}); }
 
   [[nodiscard]] const std::vector<std::uint32_t>& steps() const noexcept { return part_.steps; }
   [[nodiscard]] const std::string& trouble() const noexcept { return trouble_; }
@@ -65,8 +70,7 @@ class GraphPiece final : public Counted {
   std::vector<Node> nodes_;
   std::optional<LoopSpec> loop_;
   Ref<ExecutableState> executable_;
-  /// Captures that were replaced since the last launch, whose kernels may still be queued.
-  Belongings replaced_;
+  std::vector<Ref<GraphState>> replaced_;
 
   std::string trouble_;
   Invoke uncapturable_ = nullptr;

@@ -24,20 +24,20 @@ class Rivalry {
       least_us_[turn()] = std::min(least_us_[turn()], *time_us);
       if (++samples_ < most_samples) pieces_[turn()]->time_a_launch();
     }
-    const bool rivals_turn = turn() == 1 && pieces_[1]->is_to_be_timed();
-    if (rivals_turn) ++rival_launches_;
-    return pieces_[rivals_turn ? 1 : 0];
+    if (!pieces_[turn()]->is_to_be_timed()) return pieces_[0];
+    ++attempts_;
+    return pieces_[turn()];
   }
 
-  /// Null until the times are in. A rival that cannot be timed, as it is rebuilt at each launch, loses.
+  /// Null until the times are in. If one cannot be timed, as it is rebuilt at each launch, the incumbent stays.
   [[nodiscard]] Ref<Piece> winner() const {
     if (samples_ == most_samples) return pieces_[least_us_[1] < clear_gain * least_us_[0] ? 1 : 0];
-    return rival_launches_ < most_rival_launches ? Ref<Piece>{} : pieces_[0];
+    return attempts_ < most_attempts ? Ref<Piece>{} : pieces_[0];
   }
 
  private:
   static constexpr unsigned most_samples = 6;
-  static constexpr unsigned most_rival_launches = 32;
+  static constexpr unsigned most_attempts = 32;
   static constexpr double clear_gain = 0.97;
 
   [[nodiscard]] std::size_t turn() const noexcept { return samples_ % 2; }
@@ -45,7 +45,7 @@ class Rivalry {
   std::array<Ref<Piece>, 2> pieces_;
   std::array<double, 2> least_us_{std::numeric_limits<double>::max(), std::numeric_limits<double>::max()};
   unsigned samples_ = 0;
-  unsigned rival_launches_ = 0;
+  unsigned attempts_ = 0;
 };
 
 }  // namespace braid::detail

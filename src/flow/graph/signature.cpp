@@ -13,9 +13,6 @@
 namespace braid::detail {
 namespace {
 
-/// About 2 µs on the link.
-constexpr std::size_t longest_short_copy_bytes = std::size_t{64} << 10U;
-
 std::uint64_t kind_word(const Batch& batch, const Step& step) {
   const Shape& shape = step.launch.shape;
   const bool is_copy = step.kind == StepKind::copy || step.kind == StepKind::staged_copy;
