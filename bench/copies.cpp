@@ -1,4 +1,4 @@
-// A large vector one way, and a file through the GPU into another.
+// A large vector one way, short ones there and back, and a file through the GPU into another.
 #include <cuda_runtime_api.h>
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -58,6 +58,40 @@ Case one_way(bool upload) {
           "ms",
           times,
           {{"pinned / braid", best(times, "limit") / best(times, "braid"), Bound::at_least, 0.85}}};
+}
+
+Case round_trip(std::size_t bytes) {
+  constexpr int trips = 20;
+  const Device gpu = Device::gpu();
+  const Signal signal{HostMemory::ordinary, bytes};
+  Buffer<float> x{gpu, signal.input().size()};
+  Buffer<float> y{gpu, x.size()};
+  const auto plain = [&] {
+    for (int trip = 0; trip < trips; ++trip) {
+      check(cudaMemcpy(x.data(), signal.input().data(), bytes, cudaMemcpyHostToDevice));
+      churn_by_hand(nullptr, x.data(), y.data(), x.size(), 1);
+      check(cudaMemcpy(signal.output().data(), y.data(), bytes, cudaMemcpyDeviceToHost));
+    }
+  };
+  Flow flow{gpu};
+  const auto with_braid = [&](bool submit_first) {
+    for (int trip = 0; trip < trips; ++trip) {
+      flow.copy(signal.input(), x);
+      churn_in_flow(flow, x, y, 1);
+      flow.copy(y, signal.output());
+      if (submit_first) flow.submit();
+      flow.wait();
+    }
+  };
+  Protocol protocol = signal.protocol(21, 1);
+  protocol.scale = 1e6 / trips;
+  return {fmt::format("{} KiB of ordinary memory to a kernel and back", bytes >> 10U),
+          "us",
+          measure({{"cudaMemcpy", plain},
+                   {"braid: wait", [&] { with_braid(false); }},
+                   {"braid: submit, then wait", [&] { with_braid(true); }}},
+                  protocol),
+          {}};
 }
 
 detail::OpenFile opened(const fs::path& path, int flags) {
@@ -139,6 +173,7 @@ Case file_to_file() {
 
 void copies(const Context& context) {
   for (const bool upload : {true, false}) context.report(one_way(upload));
+  for (const std::size_t kibibytes : {4, 64, 512}) context.report(round_trip(kibibytes << 10U));
   context.report(file_to_file());
 }
 

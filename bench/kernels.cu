@@ -23,7 +23,7 @@ template <class Input, class Output>
 PipelineReport churn_in_chunks(const Input& x, const Output& y, int rounds, const PipelineOptions& options) {
   static const Device gpu = Device::gpu();
   return Pipeline{gpu, options}.run(in(x), out(y), [&](Chunk& chunk, Span<const float> from, Span<float> to) {
-    chunk.flow().launch(churn, {blocks_for(to.size()), block}, in(from), out(to), to.size(), rounds);
+    churn_in_flow(chunk.flow(), from, to, rounds);
   });
 }
 
@@ -36,6 +36,10 @@ void check(int cuda_status) {
 void churn_by_hand(NativeStream stream, const float* x, float* y, std::size_t size, int rounds) {
   churn<<<blocks_for(size), block, 0, stream>>>(x, y, size, rounds);
   check(cudaGetLastError());
+}
+
+void churn_in_flow(Flow& flow, Span<const float> x, Span<float> y, int rounds) {
+  flow.launch(churn, {blocks_for(y.size()), block}, in(x), out(y), y.size(), rounds);
 }
 
 PipelineReport churn_with_braid(Span<const float> x, Span<float> y, int rounds, const PipelineOptions& options) {

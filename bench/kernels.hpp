@@ -14,6 +14,7 @@ BRAID_HOST_DEVICE inline float churned(float value, int rounds) {
 }
 
 void churn_by_hand(NativeStream stream, const float* x, float* y, std::size_t size, int rounds);
+void churn_in_flow(Flow& flow, Span<const float> x, Span<float> y, int rounds);
 PipelineReport churn_with_braid(Span<const float> x, Span<float> y, int rounds, const PipelineOptions& options = {});
 PipelineReport churn_with_braid(const File<float>& x, const File<float>& y, int rounds);
 

@@ -25,7 +25,7 @@ static void train(const Problem& p) {
     flow.launch(subtract_labels, {samples / block, block}, in(labels), inout(scores));
     flow.on_stream(braid::capturable(gemv, 0), CUBLAS_OP_T, in(data), in(scores), out(gradient), out(workspace));
     flow.launch(descend, {features / block, block}, in(gradient), inout(weights), rate_at(step));
-    flow.submit();
+    if (step % 4 == 3) flow.submit();
   }
   flow.wait();
   check(cublasSetStream(p.blas, p.stream));  // which also lets go of the workspace

@@ -1,4 +1,6 @@
 // The tutorial's loop as a captured graph, with the changing rate patched in by hand. Nothing here knows of braid.
+#include <algorithm>
+
 #include "problem.hpp"
 
 namespace tutorial {
@@ -79,6 +81,6 @@ static int run_with() {
 }  // namespace tutorial
 
 int main() {
-  const int status = tutorial::run_with<1>();
-  return status != 0 ? status : tutorial::run_with<20>();
+  using tutorial::run_with;
+  return std::max({run_with<1>(), run_with<4>(), run_with<10>()});
 }

@@ -170,7 +170,7 @@ void Batch::pin_copy(std::size_t index, const Region& pinned) {
   keep_alive(accesses(step));
   step.kind = StepKind::copy;
   step.launch.arguments = {};
-  step.by_kernel = size_bytes(pinned) <= (std::getenv("XK") ? 1 << 20 : longest_short_copy_bytes);
+  step.by_kernel = size_bytes(pinned) <= longest_short_copy_bytes;
   step.lane = LaneKind::compute;
   step.stage = Stage::compute;
 }

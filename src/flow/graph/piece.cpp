@@ -252,8 +252,7 @@ void GraphPiece::build(const Batch& batch, bool early_starts) {
     Node& node = nodes_[i];
     if (!node.kernels.empty()) replaced_.push_back(node.captured);
     node.kernels.clear();
-    if (node.captured && (has_early_follower[i] || (early_starts && std::getenv("XU"))))
-      node.kernels = graphs.add_kernels_of(body.graph, node.captured->native);
+    if (node.captured && has_early_follower[i]) node.kernels = graphs.add_kernels_of(body.graph, node.captured->native);
     node.native = node.kernels.empty() ? graphs.add(body.graph, spec_of(node, batch, batch[part_.steps[i]]))
                                        : node.kernels.front();
     connect(part_.after[i], node.native, starts_early(i));
