@@ -8,6 +8,8 @@ if(TARGET braid-command)
   install(TARGETS braid-command)
 endif()
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/braid RENAME copyright)
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/braid)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/braid)
 
 configure_package_config_file(cmake/braid-config.cmake.in braid-config.cmake INSTALL_DESTINATION ${braid_package_dir})
 # A program that builds with one release builds with every later one.

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <stdexcept>
 #include <string>
 #include <system_error>
 #include <vector>
@@ -75,6 +76,8 @@ bool pass_on(const std::string& from, const std::string& to) {
 }
 
 bool compare(const std::string& output, const char* given_input, std::FILE* report) {
+  if (given_input != nullptr && fs::is_other(given_input))
+    throw std::runtime_error{std::string{given_input} + " is no regular file, and each version must read it anew"};
   const braid::Device device = braid::Device::best();
   const Interruption interruption;
   const ScratchFolder scratch{is_plain_file(output) ? fs::absolute(output).parent_path() : fs::temp_directory_path()};
@@ -115,7 +118,7 @@ bool compare(const std::string& output, const char* given_input, std::FILE* repo
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc < 2 || argc > 3 || *argv[1] == '\0') {
+  if (argc < 2 || argc > 3 || *argv[1] == '\0' || *argv[1] == '-') {
     std::fprintf(stderr, "usage: filter_signal OUTPUT [INPUT]\n");
     return 2;
   }

@@ -51,6 +51,7 @@ if(BRAID_HAS_CUDA)
     device/occupancy_test.cu
     device/survey_test.cpp
     flow/cuda_graphs_test.cu
+    flow/cuda_reduce_test.cu
     flow/cuda_test.cu)
   target_compile_options(braid-tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 endif()
@@ -123,6 +124,8 @@ braid_expect(Exit.GlobalOwnersKeepTheProgramsStatus 42 "^$" $<TARGET_FILE:global
 
 if(BRAID_BUILD_EXAMPLES)
   braid_expect(Examples.FirstFlow 0 "digraph" $<TARGET_FILE:first_flow>)
+  braid_expect(Examples.FilterSignalTakesNoFlags 2 "usage" $<TARGET_FILE:filter_signal> --help)
+  braid_expect(Examples.FilterSignalRefusesAnInputThatIsReadOnce 2 "no regular file" $<TARGET_FILE:filter_signal> out.f32 /dev/zero)
   braid_expect(Examples.FilterSignalNamesAMissingInput 2 "cannot open .*absent" $<TARGET_FILE:filter_signal> out.f32 absent)
 endif()
 

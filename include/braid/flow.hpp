@@ -186,7 +186,7 @@ class Flow {
   }
   static constexpr std::size_t max_keys = detail::most_keys;
 
-  /// Copies between memory of any kind, of equal size. Ordinary memory is staged by braid's threads.
+  /// Copies between memory of any kind, of equal size. Ordinary memory is staged through pinned memory.
   template <detail::Memory From, detail::Memory To>
   void copy(From&& from, To&& to, std::source_location where = std::source_location::current()) {
     record(detail::copy_request(std::forward<From>(from), std::forward<To>(to)), where);

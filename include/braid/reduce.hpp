@@ -149,15 +149,22 @@ struct Reduce {
 
   template <class T, class Op, class Term>
   BRAID_HOST_DEVICE void operator()(std::size_t part, const Reduction<T, Op, Term>& job, std::size_t items,
-                                    bool with_start, T* results) const {
+                                    [[maybe_unused]] bool with_start, T* results) const {
     const std::size_t begin = part * items;
     const std::size_t end = job.count - begin < items ? job.count : begin + items;
     if (begin == end) {
       results[part] = job.start;
       return;
     }
-    const T total = reduce_range(job, begin, end, std::make_index_sequence<16>{});
-    results[part] = with_start ? job.op(job.start, total) : total;
+#ifndef __CUDA_ARCH__
+    if constexpr (is_device_lambda<Op>)
+      no_host_code();
+    else
+#endif
+    {
+      const T total = reduce_range(job, begin, end, std::make_index_sequence<16>{});
+      results[part] = with_start ? job.op(job.start, total) : total;
+    }
   }
 };
 
@@ -169,6 +176,16 @@ struct Convert {
     return static_cast<T>(value);
   }
 };
+
+/// A step takes a bare pointer for undeclared memory.
+template <class T>
+decltype(auto) as_value(const T& value) {
+  if constexpr (is_data_pointer<T>) {
+    return untracked(value);
+  } else {
+    return value;
+  }
+}
 
 /// CUB sizes its grid from the kernel's occupancy and the count.
 struct CubReduce {
@@ -210,7 +227,8 @@ void record_reduction(Flow& flow, const Access<T>& result, const Op& op, const T
     const std::size_t bytes = CubReduce::run<T>(nullptr, job, nullptr, nullptr, 0);
     Buffer<std::byte> scratch = flow.temporary<std::byte>(bytes, result.where);
     name_by_default(flow, "reduce")
-        .on_stream(capturable(CubReduce{}, 0), result, out(scratch), bytes, op, start, count, term, args...);
+        .on_stream(capturable(CubReduce{}, 0), result, out(scratch), bytes, as_value(op), as_value(start), count,
+                   as_value(term), args...);
     return;
   }
 #endif

@@ -54,7 +54,8 @@ concept Contiguous = requires(R& range) { range.data() + range.size(); };
 
 /// A `Span`, a `Rect`, a `Box` or a `std::span`: the memory outlives the object.
 template <class R>
-concept View = requires { R::extent; } || is_pitched<R>;
+concept View =
+    (Contiguous<R> && requires { typename std::integral_constant<std::size_t, R::extent>; }) || is_pitched<R>;
 
 template <class R>
 constexpr void refuse_temporary() {

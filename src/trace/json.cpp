@@ -43,7 +43,7 @@ class JsonReader {
     stream_.expect(':');
     if (key == "traceEvents" && stream_.peek() == '[') {
       read_events();
-    } else if (key == "braid" && !has_events_) {
+    } else if (key == "braid") {
       read_format();
     } else if (key == "deviceProperties") {
       for (const auto& [id, profile] : fields_.devices(stream_.value())) events_.describe_device(0, id, profile);
@@ -64,6 +64,8 @@ class JsonReader {
           fmt::format("is a recording of format {}, but this braid reads up to format {}; use a newer braid", *format,
                       newest_format));
     }
+    if (format && has_events_)
+      builder_.refuse(R"(is a recording whose keys were reordered; "braid" must come before "traceEvents")");
     if (format) builder_.file().source = Source::braid;
   }
 

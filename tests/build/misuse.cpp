@@ -10,11 +10,17 @@ struct Write {
   void operator()(std::size_t i, float* x) const { x[i] = 0; }
 };
 
+/// Only a view's `extent` marks it as memory.
+struct Size {
+  int extent;
+};
+
 void use(braid::Flow& flow, braid::Buffer<float>& x, [[maybe_unused]] braid::Buffer<int>& integers,
          std::vector<float>& host) {
   flow.launch(kernel, {1, 1}, in(x), out(x), 1);
   flow.for_each(1, Write{}, inout(x));
   flow.copy(host, x);
+  flow.host([](const float*, Size) {}, in(host), Size{3});
 #if defined(MISUSE_wrong_type)
   flow.launch(kernel, {1, 1}, in(integers), out(x), 1);
 #elif defined(MISUSE_wrong_count)

@@ -22,6 +22,7 @@ TEST_F(JsonInput, WhatIsNoTraceIsNamed) {
   EXPECT_TRUE(refused("NVIDIA Tegra Profiler Report 2.0", "nsys export --type sqlite " + folder / "trace"));
   EXPECT_TRUE(refused(gzipped("SQLite format 3"), "gunzip"));
   EXPECT_TRUE(refused(R"({"braid": {"format": 2}, "traceEvents": []})", "format 2"));
+  EXPECT_TRUE(refused(R"({"traceEvents": [], "braid": {"format": 1}})", "reordered"));
 }
 
 TEST_F(JsonInput, WhatIsNoFileIsNamed) {
