@@ -51,10 +51,9 @@ void Executor::wait(SubmissionPtr& open) {
 }
 
 bool Executor::may_bounce(const Batch& batch) const {
-  const bool one_at_a_time = settings_.mode == Mode::serial || settings_.mode == Mode::shuffled;
   // The alarm keeps only a staged copy from passing on a bad result.
-  return !batch.empty() && !one_at_a_time && settings_.clock == nullptr && !failures_.any() && !batch.checks_keys() &&
-         !may_raise_alarm(submissions_) && !planner_.has_unfinished_host_steps();
+  return !batch.empty() && overlaps_steps(settings_.mode) && settings_.clock == nullptr && !failures_.any() &&
+         !batch.checks_keys() && !may_raise_alarm(submissions_) && !planner_.has_unfinished_host_steps();
 }
 
 void Executor::wait_for(SubmissionPtr& open, const Declared& access) {

@@ -34,8 +34,6 @@ std::size_t in_range(const char* option, int value, int least, int most) {
   return static_cast<std::size_t>(value);
 }
 
-bool is_for_debugging(Mode mode) { return mode == Mode::serial || mode == Mode::shuffled; }
-
 void apply_environment(FlowSettings& settings, const char* value) {
   std::string text;
   for (const char c : std::string_view{value}) {
@@ -77,10 +75,10 @@ FlowSettings resolve_settings(const FlowOptions& options, const char* braid_mode
                         in_range("max_in_flight", options.max_in_flight, 1, most_batches_in_flight)};
   if (options.copy_streams == 0) settings.most_bytes_by_kernel = most_bytes_by_kernel_in_line;
   if (options.priority < 0) settings.most_bytes_by_kernel = most_bytes_by_kernel_with_priority;
-  if (braid_mode != nullptr && !is_for_debugging(options.mode)) {
+  if (braid_mode != nullptr && overlaps_steps(options.mode)) {
     FlowSettings asked = settings;
     apply_environment(asked, braid_mode);
-    if (options.mode == Mode::automatic || is_for_debugging(asked.mode)) settings = asked;
+    if (options.mode == Mode::automatic || !overlaps_steps(asked.mode)) settings = asked;
   }
   settings.graphs_for_batches = settings.graphs_for_loops =
       settings.mode == Mode::automatic || settings.mode == Mode::graphs;
