@@ -27,6 +27,13 @@ constexpr std::size_t fewest_tile_items = 1024;
 /// Wider rows gain no bandwidth, and a stencil finds fewer of its neighbours in its own block.
 constexpr std::size_t widest_block_row = 128;
 
+/// An SM has four warp schedulers, so a smaller block seldom runs quicker.
+constexpr std::size_t block_for_all_schedulers = std::size_t{4} * warp_lanes;
+/// A kernel that starts early takes about 1.3 ns a block on an H100. Up to so many blocks that does not show; and
+/// 262,144 light items take 1.1 µs in blocks of this size, 1.5 in blocks of 256 and 2.7 in blocks of 128.
+constexpr std::size_t most_blocks_for_free = 32;
+constexpr std::size_t largest_early_block = 512;
+
 /// In order of preference. Less than a warp is only for launch bounds that demand it.
 constexpr std::array<std::size_t, 11> usual_blocks{256, 128, 512, 64, 1024, 32, 16, 8, 4, 2, 1};
 /// On an H200, a copy in blocks of 256 is 2% slower than in blocks of 128.
@@ -49,7 +56,7 @@ class Chooser {
 
   [[nodiscard]] Shape strided() const {
     const Extent& items = work_.extent;
-    const std::size_t threads = spread_over_sms(fullest_block(), items.x * items.y * items.z);
+    const std::size_t threads = functor_block(fullest_block(), items.x * items.y * items.z);
     const Extent block = block_for_box(threads);
     Extent grid{parts(items.x, block.x), parts(items.y, block.y), parts(items.z, block.z)};
     const std::size_t waves = grid.x * grid.y * grid.z / resident_blocks(threads);
@@ -64,7 +71,7 @@ class Chooser {
     const std::size_t fullest = fullest_block(wide_blocks);
     const std::size_t items = work_.extent.x;
     const std::size_t threads = items <= resident_blocks(fullest) * fullest ? items : parts(items, work_.items_at_once);
-    const std::size_t block = spread_over_sms(fullest, threads);
+    const std::size_t block = functor_block(fullest, threads);
     return {within_limits({parts(threads, block)}), block};
   }
 
@@ -112,7 +119,19 @@ class Chooser {
 
   /// Smaller blocks, while some SMs would otherwise get none.
   [[nodiscard]] std::size_t spread_over_sms(std::size_t block, std::size_t threads) const {
-    while (block > std::size_t{2} * warp_lanes && parts(threads, block) < sms_) block /= 2;
+    while (block > block_for_all_schedulers && parts(threads, block) < sms_) block /= 2;
+    return block == block_for_all_schedulers && parts(threads, block / 2) <= most_blocks_for_free ? block / 2 : block;
+  }
+
+  /// For a kernel that starts early: larger blocks, while they leave the busiest SM at most an eighth more to do.
+  [[nodiscard]] std::size_t functor_block(std::size_t fullest, std::size_t threads) const {
+    std::size_t block = spread_over_sms(fullest, threads);
+    if (work_.extent.x * work_.extent.y * work_.extent.z > detail::most_items_for_early_start) return block;
+    const auto busiest = [&](std::size_t size) { return parts(parts(threads, size), sms_) * size; };
+    const std::size_t most = busiest(block) + (busiest(block) / 8);
+    while (block < largest_early_block && busiest(2 * block) <= most &&
+           2 * blocks_on_sm(2 * block) >= blocks_on_sm(block))
+      block *= 2;
     return block;
   }
 

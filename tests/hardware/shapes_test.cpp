@@ -26,7 +26,20 @@ TEST(Shapes, TheBlockIsTheOneThatFillsAnSmBest) {
 }
 
 TEST(Shapes, FewItemsGetSmallBlocksSoThatMoreSmsWork) {
-  EXPECT_EQ(shape_for(hopper(), {.registers = 32}, {Spread::strided, {4096}}), (Shape{64, 64}));
+  EXPECT_EQ(shape_for(hopper(), {.registers = 32}, {Spread::strided, {4096}}), (Shape{32, 128}));
+  EXPECT_EQ(shape_for(hopper(), {.registers = 32}, {Spread::strided, {2048}}), (Shape{32, 64}));
+}
+
+TEST(Shapes, AKernelThatStartsEarlyGetsLargeBlocksWhileTheSmsShareThemEvenly) {
+  constexpr std::size_t most = detail::most_items_for_early_start;
+  for (const Spread spread : {Spread::strided, Spread::wide}) {
+    EXPECT_EQ(shape_for(hopper(), {.registers = 32}, {spread, {most}, 8}), (Shape{512, 512}));
+    EXPECT_LE(shape_for(hopper(), {.registers = 32}, {spread, {most + 1}, 8}).block.x, 256U);
+    EXPECT_LE(shape_for(hopper(), {.registers = 32}, {spread, {70'000}, 8}).block.x, 256U);
+    EXPECT_EQ(shape_for(hopper(), {.registers = 32, .max_threads = 256}, {spread, {most}, 8}).block, Dim{256});
+    // An SM holds five blocks of 256, but only two of 512.
+    EXPECT_EQ(shape_for(hopper(), {.registers = 48}, {spread, {most}, 8}).block, Dim{256});
+  }
 }
 
 TEST(Shapes, ASmallGpuStillGivesAShortKernelAThreadForEachItem) {

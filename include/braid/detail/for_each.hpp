@@ -12,13 +12,17 @@ namespace braid::detail {
 
 template <class F, class... Values>
 __global__ void for_each_kernel(std::size_t count, const F functor, const Values... values) {
-  begin_items(count);
   std::size_t i = (std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x;
+  // Each block keeps some threads, which wait for it. What need not follow the wait comes before it.
   if (i >= count) return;
+  if (count <= most_items_without_strides) [[likely]] {
+    begin_items(count);
+    afresh<std::size_t, Values...>(functor)(std::size_t{i}, values...);
+    return;
+  }
 #pragma unroll 1
   do {
     afresh<std::size_t, Values...>(functor)(std::size_t{i}, values...);
-    if (count <= most_items_without_strides) return;
     i += std::size_t{gridDim.x} * blockDim.x;
   } while (i < count);
 }

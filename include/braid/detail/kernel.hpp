@@ -100,7 +100,7 @@ const char* type_name() {
 }
 
 /// Starting early hides part of a launch, but costs something in every block, even where no kernel
-/// starts early. On Hopper it breaks even at this size, and takes 60% longer at four times it.
+/// starts early. On Hopper it still gains at this size, and takes 60% longer at four times it.
 inline constexpr std::size_t most_items_for_early_start = std::size_t{1} << 18U;
 
 /// Up to this many, `for_each` has a thread for each item. Even the test for a further one costs such a
@@ -108,7 +108,7 @@ inline constexpr std::size_t most_items_for_early_start = std::size_t{1} << 18U;
 inline constexpr std::size_t most_items_without_strides = std::size_t{1} << 20U;
 
 #ifdef __CUDACC__
-/// Every functor's kernel begins with this.
+/// Every functor's kernel calls this before it touches memory.
 __device__ inline void begin_items(std::size_t count) {
   if (count <= most_items_for_early_start) await_predecessor();
 }
