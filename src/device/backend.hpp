@@ -97,6 +97,9 @@ class Backend {
   /// The caller keeps `function` until it has run.
   virtual void call(NativeStream stream, HostFunction& function) = 0;
 
+  /// Readies the kernels behind copies, fills and loops, which braid's threads may be the first to launch. A lazy
+  /// load there could wait for running kernels, and under compute-sanitizer it deadlocks with a load by the caller.
+  virtual void load_own_kernels() noexcept {}
   /// A name that lives for ever; never throws for a bad kernel.
   virtual const char* name_of(const Kernel& kernel) = 0;
   /// `work` has passed `check_work`.

@@ -30,6 +30,7 @@ Step gate_step(ArgumentList<Ref<Snapshot>>& snapshot, const Origin& origin) {
 
 Executor::Executor(DeviceState& device, const FlowSettings& settings)
     : device_(&device), settings_(settings), planner_(settings.lanes) {
+  device.backend().load_own_kernels();
   if (settings.mode == Mode::shuffled) random_ = std::make_unique<std::mt19937_64>(settings.seed);
 }
 

@@ -85,6 +85,33 @@ TEST_P(Lambdas, DeviceOnlyCodeRunsOnAGpuAndIsAnErrorOnTheHost) {
 
 TEST(CudaFile, StillExitsWithItsOwnStatus) { EXPECT_EXIT(std::exit(7), testing::ExitedWithCode(7), ""); }
 
+/// Tests load every kernel at the start, so this has a process of its own.
+[[noreturn]] void copy_and_fill_beside_a_held_kernel() {
+  setenv("CUDA_MODULE_LOADING", "LAZY", 1);
+  const Device gpu = Device::best();
+  Flow flow{gpu, {.priority = -1}};
+  Buffer<Word> x{gpu, 4};
+  PinnedBuffer<Word> result{gpu, 4};
+  const Stream other{gpu};
+  Signal go{gpu};
+  flow.fill(x, 0);
+  flow.wait();
+  hold(other, go);
+  flow.fill(x, 12345);
+  flow.copy(x, result);
+  flow.wait();
+  const bool passed = result[3] == 12345 && !other.query();
+  go.raise();
+  other.synchronize();
+  std::_Exit(passed ? 0 : 1);
+}
+
+TEST(CudaLazyLoading, FirstCopyAndFillWaitForNoRunningKernel) {
+  EXPECT_EXIT(copy_and_fill_beside_a_held_kernel(), testing::ExitedWithCode(0), "");
+  // Only now, since asking starts CUDA.
+  if (const GpuSurvey survey = survey_gpus(); survey.status != GpuStatus::ready) GTEST_SKIP() << survey.message;
+}
+
 TEST_F(Cuda, KernelTakesTheCallersDeviceManagedAndMappedPointers) {
   constexpr std::size_t size = 1000;
   double* on_device = nullptr;

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <memory>
 #include <utility>
 
@@ -7,6 +8,7 @@
 #include "device/cuda/cuda_graphs.hpp"
 #include "device/cuda/fill.hpp"
 #include "device/cuda/kernels.hpp"
+#include "device/cuda/loop_kernel.hpp"
 #include "device/cuda/memory.hpp"
 #include "device/cuda/probe_sites.hpp"
 #include "device/cuda/survey.hpp"
@@ -178,6 +180,18 @@ class CudaBackend final : public Backend {
     BRAID_CUDA(cudaLaunchHostFunc, stream, run, &function);
   }
 
+  void load_own_kernels() noexcept override {
+    if (own_kernels_loaded_) return;
+    // Any failure comes again in the step that needs the kernel.
+    own_kernels_loaded_ = !failure_of([this] {
+      for (std::size_t word_bytes = 1; word_bytes <= largest_word_bytes; word_bytes *= 2) {
+        kernels_.load(copy_kernel(word_bytes));
+        kernels_.load(fill_kernel(word_bytes));
+      }
+      kernels_.load(loop_kernel());
+    });
+  }
+
   const char* name_of(const Kernel& kernel) override { return kernels_.name_of(kernel); }
   Shape shape_for(const Kernel& kernel, const Work& work) override { return kernels_.shape_for(kernel, work); }
   Kernel prepare(const Launch& launch) override { return kernels_.prepare(launch); }
@@ -206,6 +220,7 @@ class CudaBackend final : public Backend {
   int index_;
   Profile profile_;
   Kernels kernels_;
+  std::atomic<bool> own_kernels_loaded_ = false;
   GpuMemory memory_;
   std::unique_ptr<GraphBackend> graphs_ = make_cuda_graphs(index_, kernels_);
 };

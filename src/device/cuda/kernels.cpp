@@ -88,6 +88,11 @@ Kernels::Facts& Kernels::facts_of(const void* function) {
                              kernel.ptxVersion >= 90};
 }
 
+void Kernels::load(const void* function) {
+  const std::scoped_lock lock{mutex_};
+  facts_of(function);
+}
+
 const char* Kernels::name_of(const Kernel& kernel) {
   if (kernel.name != nullptr) return kernel.name;
   if (kernel.on_gpu == nullptr) return "launch";

@@ -16,6 +16,7 @@ class Kernels {
  public:
   Kernels(int index, const Profile& profile) : index_(index), profile_(&profile) {}
 
+  void load(const void* function);
   const char* name_of(const Kernel& kernel);
   Shape shape_for(const Kernel& kernel, const Work& work);
   Kernel prepare(const Launch& launch);

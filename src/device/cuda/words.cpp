@@ -8,9 +8,8 @@
 namespace braid::detail {
 
 std::size_t widest_word(const Region& region) {
-  constexpr std::size_t widest = 16;
   // The slices' pitch is a multiple of the rows'.
-  const std::size_t addresses = begin_of(region) | region.row_bytes | region.pitch | widest;
+  const std::size_t addresses = begin_of(region) | region.row_bytes | region.pitch | largest_word_bytes;
   return std::size_t{1} << static_cast<unsigned>(std::countr_zero(addresses));
 }
 

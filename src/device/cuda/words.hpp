@@ -17,6 +17,8 @@ struct Words {
   std::size_t slice_pitch;
 };
 
+inline constexpr std::size_t largest_word_bytes = 16;
+
 /// The widest word of which every row is an aligned, whole number.
 std::size_t widest_word(const Region& region);
 Words in_words(const Region& region, std::size_t word_bytes);
