@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "device/region.hpp"
@@ -56,7 +57,8 @@ void Batch::expect(const Ref<KeptBatch>& model) {
 
 void Batch::repeat(const Ref<KeptBatch>& model) {
   expect(model);
-  for (const Step& step : model_->steps_) seen_.push_back(&step);
+  seen_.resize(model_->steps_.size());
+  std::iota(seen_.begin(), seen_.end(), model_->steps_.data());
 }
 
 bool Batch::can_be_model() const {
@@ -161,7 +163,7 @@ void Batch::append(const Batch& other) {
   }
 }
 
-void Batch::pin_copy(std::size_t index, const Region& pinned) {
+void Batch::pin_copy(std::size_t index, const Region& pinned, bool by_kernel) {
   // No model has a staged copy, so the steps are this batch's own.
   Step& step = steps_[index];
   rewritten_ = true;
@@ -170,7 +172,7 @@ void Batch::pin_copy(std::size_t index, const Region& pinned) {
   keep_alive(accesses(step));
   step.kind = StepKind::copy;
   step.launch.arguments = {};
-  step.by_kernel = size_bytes(pinned) <= longest_short_copy_bytes;
+  step.by_kernel = by_kernel;
   step.lane = LaneKind::compute;
   step.stage = Stage::compute;
 }

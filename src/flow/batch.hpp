@@ -84,7 +84,9 @@ class Batch {
   [[nodiscard]] Ref<KeptBatch> as_model() const;
   /// The model's serial number, if the batch has all its steps and so its shape and addresses; else 0.
   [[nodiscard]] std::uint64_t model_of_shape() const noexcept;
-  /// The same if the step is the model's in every byte.
+  /// The same if all its steps are the model's in every byte.
+  [[nodiscard]] std::uint64_t model_of_all() const noexcept { return steps_.empty() ? model_of_shape() : 0; }
+  /// The same for one step.
   [[nodiscard]] std::uint64_t model_of(std::size_t index) const noexcept {
     return model_ != nullptr && seen_[index] == &model_->steps_[index] ? model_number_ : 0;
   }
@@ -101,7 +103,7 @@ class Batch {
   void add_for_planning(LaneKind lane, bool barrier, std::span<const Declared> accesses);
   void append(const Batch& other);
   /// Makes a staged copy one among the kernels, with `pinned` in the place of its ordinary memory.
-  void pin_copy(std::size_t index, const Region& pinned);
+  void pin_copy(std::size_t index, const Region& pinned, bool by_kernel);
   /// For a name that does not live for ever.
   const char* keep_name(const char* name) { return values_.keep(name); }
   void clear() noexcept;

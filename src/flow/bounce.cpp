@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "device/arithmetic.hpp"
 #include "device/overlap.hpp"
 #include "device/region.hpp"
 #include "flow/perform.hpp"
+#include "transfer/bulk_copy.hpp"
 
 namespace braid::detail {
 namespace {
@@ -15,8 +17,19 @@ constexpr std::size_t most_bytes = std::size_t{512} << 10U;
 constexpr std::size_t most_copies = 16;
 constexpr std::size_t alignment_bytes = 256;
 
-std::size_t room_for(const Region& region) {
-  return (size_bytes(region) + alignment_bytes - 1) / alignment_bytes * alignment_bytes;
+std::size_t room_for(const Region& region) { return round_up(size_bytes(region), alignment_bytes); }
+
+/// The GPU is slow to read lines that a core holds as changed: two uploads of 256 KiB end 7 µs sooner with streaming
+/// stores.
+void stage(const Region& ordinary, const Region& pinned) {
+  if (!is_one_row(ordinary) || size_bytes(ordinary) <= longest_short_copy_bytes) return copy_rows(ordinary, pinned);
+  bulk_copy(pinned.data, ordinary.data, size_bytes(ordinary), Stores::streaming);
+}
+
+/// A kernel starts some 5 µs sooner than a copy engine, but is slow over the link with narrow words or short rows.
+bool suits_a_kernel(const Region& on_device) {
+  return size_bytes(on_device) <= longest_short_copy_bytes ||
+         (is_one_row(on_device) && (begin_of(on_device) | size_bytes(on_device)) % sizeof(std::uint32_t) == 0);
 }
 
 /// Whether the copy's ordinary memory may be read before every step, or written after them all.
@@ -74,9 +87,9 @@ void Bounce::take_over(DeviceState& device, Batch& batch, Planner& planner) {
     const Region pinned = packed_like(next, copy.device, pinned_.get());
     next += room_for(pinned);
     const bool upload = copy.direction == Direction::upload;
-    if (upload) copy_rows(copy.host.memory, pinned);
+    if (upload) stage(copy.host.memory, pinned);
     (upload ? uploads_ : downloads_).push_back({pinned, copy.host.memory});
-    batch.pin_copy(index, pinned);
+    batch.pin_copy(index, pinned, suits_a_kernel(copy.device));
   }
 }
 

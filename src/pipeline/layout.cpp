@@ -38,11 +38,6 @@ constexpr std::size_t slot_alignment = 256;
 /// Chunks of whole pages keep copies and blocks aligned.
 constexpr std::size_t preferred_multiple = 4096;
 
-std::size_t divide_up(std::size_t value, std::size_t divisor) {
-  return (value / divisor) + (value % divisor != 0 ? 1 : 0);
-}
-std::size_t round_up(std::size_t value, std::size_t multiple) { return divide_up(value, multiple) * multiple; }
-
 /// More than any memory, and small enough for a few to be added up.
 constexpr std::size_t vast = std::size_t{1} << 60U;
 

@@ -56,6 +56,12 @@ TEST(Rivalry, OnlyAClearlyQuickerRivalWins) {
   }
 }
 
+TEST(Rivalry, FarSlowerRivalRunsOnce) {
+  Trial trial{200};
+  EXPECT_EQ(trial.run(), trial.incumbent.get());
+  EXPECT_EQ(trial.rival->launches, 1);
+}
+
 TEST(Rivalry, RivalGetsOnlyItsTimedLaunchesWhileTimesAreOutstanding) {
   Trial trial{50};
   trial.incumbent->ended = trial.rival->ended = false;
@@ -103,7 +109,8 @@ class Narrowing : public testing::Test {
     conflicts_.clear();
   }
 
-  [[nodiscard]] std::optional<Part> narrow(std::size_t branches) const { return narrowed(batch_, steps_, branches); }
+  [[nodiscard]] Part whole() const { return partition(batch_, std::vector<bool>(steps_.size()), {}, 1).front(); }
+  [[nodiscard]] std::optional<Part> narrow(std::size_t branches) const { return narrowed(batch_, whole(), branches); }
   [[nodiscard]] std::uint32_t conflicts_of(std::size_t step) const { return conflicts_[step]; }
 
   static std::vector<std::uint32_t> ancestors_in(const Part& part) {
@@ -155,6 +162,12 @@ TEST_F(Narrowing, GivesNothingForFewEnoughChains) {
   EXPECT_TRUE(narrow(3));
 }
 
+TEST_F(Narrowing, ToOneBranchMakesAPathOfAllTheSteps) {
+  for (std::size_t step = 0; step < 12; ++step) add(31, step % 4);
+  EXPECT_EQ(longest_path(whole()), 3U);
+  EXPECT_EQ(longest_path(narrow(1).value_or(whole())), 12U);
+}
+
 using Branches = OnBothDevices;
 ON_BOTH_DEVICES(Branches);
 
@@ -175,6 +188,27 @@ TEST_P(Branches, ManyShortChainsGiveRightResultsBeforeDuringAndAfterTheTrial) {
   flow.wait();
   EXPECT_EQ(contents(x), expected);
   EXPECT_GT(flow.stats().patched, 0U);
+}
+
+TEST_P(Branches, FixedBatchThatIsNearlyAChainIsTriedAsOne) {
+  Words expected = pattern(2);
+  Buffer<Word> x = buffer_of(expected);
+  Flow flow{device()};
+  const FixedBatch steps = flow.keep([&] {
+    for (Word step = 0; step < 50; ++step) stir(flow, x.subspan(step % 10 == 0 ? 1 : 0, 1), step);
+  });
+  for (int round = 0; round < 40; ++round) {
+    flow.replay(steps).wait();
+    for (Word step = 0; step < 50; ++step) {
+      Word& value = expected[step % 10 == 0 ? 1 : 0];
+      value = mixed(value, step);
+    }
+  }
+  EXPECT_EQ(contents(x), expected);
+  // Steps that take too long, as on a busy GPU, go to streams instead.
+  if (flow.stats().on_streams == 0) {
+    EXPECT_EQ(flow.stats().built, device().is_gpu() ? 2U : 1U);
+  }
 }
 
 }  // namespace

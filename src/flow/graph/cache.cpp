@@ -28,6 +28,10 @@ constexpr double slow_independent_step_us = 4;
 /// Each branch of a graph costs a launch about 1 µs, which short steps and those that fill the GPU never gain back. A
 /// stencil's step with 20 branches took 27% less with 8; but 16 chains of one-block kernels take twice as long.
 constexpr std::size_t few_branches = 8;
+/// A kernel behind a join cannot start early, so short steps that are nearly a chain may be quicker as one: 7% for a
+/// tile filter. A smaller graph cannot be timed well enough to tell.
+constexpr double nearly_a_chain = 0.75;
+constexpr std::size_t fewest_steps_tried_as_chain = 32;
 constexpr std::uint64_t uses_before_fewer_branches = 16;
 constexpr unsigned most_rebuilds_in_a_row = 3;
 constexpr std::uint64_t uses_between_judgements = 1024;
@@ -224,9 +228,12 @@ void GraphCache::challenge(CachedPart& part, const Batch& batch) {
   const std::vector<std::uint32_t>& steps = part.piece->steps();
   // A second graph would call a keyed callable again.
   if (std::ranges::any_of(steps, [&](std::uint32_t step) { return batch[step].kind == StepKind::on_stream; })) return;
-  if (std::optional<Part> narrow = narrowed(batch, steps, few_branches)) {
+  const Part& wide = part.piece->part();
+  const bool as_chain = steps.size() >= fewest_steps_tried_as_chain &&
+                        static_cast<double>(longest_path(wide)) >= nearly_a_chain * static_cast<double>(steps.size());
+  if (std::optional<Part> narrow = narrowed(batch, wide, as_chain ? 1 : few_branches)) {
     part.rivalry.emplace(part.piece, make_ref<GraphPiece>(*device_, std::move(*narrow)));
-    stats_.why_built = "a graph with many branches is timed against one with fewer";
+    stats_.why_built = "a graph with branches is timed against one with fewer";
   }
 }
 

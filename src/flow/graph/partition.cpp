@@ -67,10 +67,17 @@ std::vector<bool> better_outside_graphs(const Batch& batch, bool overlaps_copies
   return outside;
 }
 
-std::optional<Part> narrowed(const Batch& batch, const std::vector<std::uint32_t>& steps, std::size_t most_branches) {
+std::size_t longest_path(const Part& part) {
+  std::vector<std::size_t> lengths(part.steps.size(), 1);
+  for (std::size_t node = 0; node < lengths.size(); ++node) {
+    for (const std::uint32_t earlier : part.after[node]) lengths[node] = std::max(lengths[node], lengths[earlier] + 1);
+  }
+  return std::ranges::max(lengths);
+}
+
+std::optional<Part> narrowed(const Batch& batch, const Part& wide, std::size_t most_branches) {
+  const std::vector<std::uint32_t>& steps = wide.steps;
   Predecessors before = predecessors_of(batch);
-  Part wide{true, steps};
-  connect(wide, before);
   // The last step of each branch, the one that has waited longest first.
   std::vector<std::uint32_t> tails;
   for (const std::uint32_t step : steps) {

@@ -35,7 +35,10 @@ std::vector<bool> better_outside_graphs(const Batch& batch, bool overlaps_copies
 std::vector<Part> partition(const Batch& batch, const std::vector<bool>& outside, std::span<const Cohort> cohorts,
                             std::size_t fewest_nodes);
 
+/// The most steps of a graph that follow one another.
+std::size_t longest_path(const Part& part);
+
 /// A graph of a part's steps with edges added, so that it has only so many branches; nothing if it needs none.
-std::optional<Part> narrowed(const Batch& batch, const std::vector<std::uint32_t>& steps, std::size_t most_branches);
+std::optional<Part> narrowed(const Batch& batch, const Part& wide, std::size_t most_branches);
 
 }  // namespace braid::detail

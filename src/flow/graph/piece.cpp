@@ -84,9 +84,7 @@ Outcome GraphPiece::launch(NativeStream stream, const Batch& batch) {
 
   // The next batch may replace any of this while the launch is still queued.
   Belongings in_use = executable_->belongings;
-  for (const Node& node : nodes_) {
-    if (node.captured) in_use.add(node.captured->belongings);
-  }
+  for (const std::size_t node : captured_nodes_) in_use.add(nodes_[node].captured->belongings);
   device_->keep_for(stream, std::move(in_use));
   return outcome;
 }
@@ -97,6 +95,11 @@ std::optional<double> GraphPiece::take_time_us() {
 }
 
 Outcome GraphPiece::bring_up_to_date(const Batch& batch) {
+  const std::uint64_t whole = batch.model_of_all();
+  if (std::exchange(model_, whole) == whole && whole != 0 && executable_) {
+    rebuilds_ = 0;
+    return Outcome::replayed;
+  }
   Outcome outcome = executable_ ? Outcome::replayed : Outcome::built;
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     const std::uint64_t model = batch.model_of(part_.steps[i]);
@@ -248,8 +251,10 @@ void GraphPiece::build(const Batch& batch, bool early_starts) {
                      is_kernel && may_be_early(after, can_start_early));
     }
   };
+  captured_nodes_.clear();
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     Node& node = nodes_[i];
+    if (node.captured) captured_nodes_.push_back(i);
     if (!node.kernels.empty()) replaced_.push_back(node.captured);
     node.kernels.clear();
     if (node.captured && has_early_follower[i]) node.kernels = graphs.add_kernels_of(body.graph, node.captured->native);

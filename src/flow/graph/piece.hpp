@@ -31,6 +31,7 @@ class GraphPiece final : public Counted {
   /// resources to them.
   std::vector<Ref<GraphState>> take_replaced() noexcept { return std::exchange(replaced_, {}); }
 
+  [[nodiscard]] const Part& part() const noexcept { return part_; }
   [[nodiscard]] const std::vector<std::uint32_t>& steps() const noexcept { return part_.steps; }
   [[nodiscard]] const std::string& trouble() const noexcept { return trouble_; }
   /// The callable whose capture failed, if that was the trouble.
@@ -68,6 +69,10 @@ class GraphPiece final : public Counted {
   DeviceState* device_;
   Part part_;
   std::vector<Node> nodes_;
+  /// A graph may have thousands of nodes, and these two spare a launch from visiting them all: those with captures,
+  /// and the model whose steps they all hold, or 0.
+  std::vector<std::size_t> captured_nodes_;
+  std::uint64_t model_ = 0;
   std::optional<LoopSpec> loop_;
   Ref<ExecutableState> executable_;
   std::vector<Ref<GraphState>> replaced_;
