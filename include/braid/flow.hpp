@@ -215,8 +215,8 @@ class Flow {
   }
 
   /// Calls `callable(stream, args...)`, which puts library calls or kernels on that stream and no
-  /// other. It returns nothing, and throws to fail. It runs on the caller's thread unless it follows a host
-  /// step or a staged copy.
+  /// other. It returns nothing, and throws to fail. It may run on another thread, but never at the same time as
+  /// another of the flow's `on_stream` steps.
   template <class F, class... Args>
     requires(sizeof...(Args) > 0)
   void on_stream(const F& callable, const Args&... args) {

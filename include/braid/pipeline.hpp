@@ -50,7 +50,7 @@ struct Progress {
   std::size_t total = 0;
 };
 
-/// Zero leaves a number to braid.
+/// A number whose default is zero is left to braid at that value.
 struct PipelineOptions {
   /// Elements in a chunk; a multiple of `alignment`.
   std::size_t chunk_size = 0;
