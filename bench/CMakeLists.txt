@@ -19,7 +19,7 @@ add_executable(braid-bench explain_speed.cpp main.cpp measure.cpp model_speed.cp
 if(BRAID_HAS_CUDA)
   target_sources(braid-bench PRIVATE
     allocations.cpp by_hand.cpp chain.cpp compile_time.cpp copies.cpp host_time.cu
-    divergence.cu element_wise.cu graph_by_hand.cpp graph_flag.cpp
+    divergence.cu element_wise.cu graph_by_hand.cu graph_flag.cpp
     graph_kernels.cu graph_loops.cpp graph_shapes.cpp graph_updates.cpp kernels.cu loop_trial.cpp pipeline_limit.cpp
     pipeline_sizes.cpp signal.cpp)
   target_compile_definitions(braid-bench PRIVATE BRAID_HAS_CUDA)
@@ -43,7 +43,7 @@ if(BRAID_HAS_CUDA)
   endif()
 endif()
 braid_own_target(braid-bench)
-target_include_directories(braid-bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(braid-bench PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(braid-bench PRIVATE braid::braid braid-scenario CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
                                           ZLIB::ZLIB)
 # The group explain runs the command.

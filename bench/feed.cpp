@@ -1,4 +1,4 @@
-// The spectrogram of a live feed, beside its version by hand: throughput, latency, and a slow sink.
+// The spectrogram of a live feed, beside its versions by hand: throughput, latency, and a slow sink.
 #include <fmt/format.h>
 #include <malloc.h>
 #include <unistd.h>
@@ -21,6 +21,7 @@ namespace braid::bench {
 namespace {
 
 using example::spectrogram::bins, example::spectrogram::hop;
+using example::spectrogram::Copies, example::spectrogram::Design, example::spectrogram::Launches;
 using example::spectrogram::KnownSignal, example::spectrogram::Read, example::spectrogram::Write;
 using Clock = std::chrono::steady_clock;
 using Microseconds = std::chrono::duration<double, std::micro>;
@@ -46,15 +47,18 @@ Version braid_version() {
 }
 
 /// braid with its defaults comes last.
-std::vector<Version> versions_with(std::initializer_list<std::size_t> depths_by_hand) {
+std::vector<Version> versions_with(std::initializer_list<std::size_t> depths_on_streams,
+                                   std::initializer_list<Design> with_graphs) {
   std::vector<Version> versions;
-  for (const std::size_t depth : depths_by_hand) {
-    versions.push_back({fmt::format("by hand, depth {}", depth),
-                        [depth](const Read& read, const Write& write, std::size_t chunk_size) {
-                          example::spectrogram::by_hand(read, write, chunk_size, depth);
-                          return depth;
-                        }});
-  }
+  const auto add = [&](Design design) {
+    versions.push_back(
+        {"by hand, " + design.words(), [design](const Read& read, const Write& write, std::size_t chunk_size) {
+           example::spectrogram::by_hand(Device::gpu(), read, write, chunk_size, design);
+           return design.depth;
+         }});
+  };
+  for (const std::size_t depth : depths_on_streams) add({Launches::streams, Copies::by_engine, depth});
+  for (const Design design : with_graphs) add(design);
   versions.push_back(braid_version());
   return versions;
 }
@@ -154,7 +158,12 @@ Measurement over_rounds(std::string name, const std::vector<Timeline>& rounds,
 }
 
 Case throughput(const KnownSignal& signal, const Feed& feed) {
-  const std::vector<Version> versions = versions_with({2, 3, 4, 8, 16});
+  const std::vector<Version> versions =
+      versions_with({2, 3, 4, 8, 16}, {{Launches::graphs, Copies::by_engine, 4},
+                                       {Launches::graphs, Copies::by_engine, 8},
+                                       {Launches::graphs, Copies::by_kernel, 4},
+                                       {Launches::graphs, Copies::by_kernel, 8},
+                                       {Launches::graphs_in_one_stream, Copies::by_kernel, 4}});
   const auto timelines = play_in_turn(versions, signal, feed, 5);
   const std::size_t chunk_size = feed.chunk_frames * hop;
   const auto rate = [&](const Timeline& timeline) {
@@ -187,7 +196,8 @@ double latency_us(const Timeline& timeline, std::size_t percentile) {
 }
 
 Case latency(const KnownSignal& signal, const Feed& feed) {
-  const std::vector<Version> versions = versions_with({2, 4});
+  // Chunks that come one at a time have nothing to overlap with, so event nodes would only add to their latency.
+  const std::vector<Version> versions = versions_with({2, 4}, {{Launches::graphs_in_one_stream, Copies::by_kernel, 4}});
   const auto timelines = play_in_turn(versions, signal, feed, 15);
 
   Case result{fmt::format("Live feed, latency of a chunk of {} samples", feed.chunk_frames * hop), "us", {}, {}};

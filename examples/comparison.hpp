@@ -108,35 +108,46 @@ void spoil(braid::Device device, std::uint8_t byte, Buffers&... buffers) {
   stream.synchronize();
 }
 
+/// Times in ascending order.
+struct Times {
+  std::vector<double> ms = {};
+
+  void add(double time) { ms.insert(std::upper_bound(ms.begin(), ms.end(), time), time); }
+  [[nodiscard]] double median() const { return (ms[(ms.size() - 1) / 2] + ms[ms.size() / 2]) / 2; }
+};
+
 struct Timing {
   const Version* version;
   std::string note;
-  /// In ascending order.
-  std::vector<double> ms = {};
-
-  [[nodiscard]] double median() const { return (ms[(ms.size() - 1) / 2] + ms[ms.size() / 2]) / 2; }
+  /// Of runs that follow the same version's, as in a loop; and of those that follow another's, and so find the CPU's
+  /// caches filled with something else.
+  Times warm = {};
+  Times cold = {};
 };
 
 inline void print_timings(const std::vector<Timing>& timings, std::FILE* report) {
   constexpr std::array labels = {"Plain", "By hand", "braid"};
   const auto title = [](const Version& v) { return v.unit.empty() ? v.how : v.unit + " at a time, " + v.how; };
   for (const Timing& timing : timings) {
-    std::fprintf(report, "%-8s %9.3f ms (%.3f to %.3f) %s\n", labels[static_cast<std::size_t>(timing.version->written)],
-                 timing.median(), timing.ms.front(), timing.ms.back(), title(*timing.version).c_str());
+    std::fprintf(report, "%-8s %9.3f ms (%.3f to %.3f; cold %.3f) %s\n",
+                 labels[static_cast<std::size_t>(timing.version->written)], timing.warm.median(),
+                 timing.warm.ms.front(), timing.warm.ms.back(), timing.cold.median(), title(*timing.version).c_str());
     if (!timing.note.empty()) std::fprintf(report, "         %s\n", timing.note.c_str());
   }
   for (const Timing& ours : timings) {
     if (ours.version->written != Written::with_braid) continue;
     std::string ratios;
     const auto add_ratio = [&](Written written, const std::string& unit, const std::string& name) {
-      const Timing* best = nullptr;
+      double warm = 0;
+      double cold = 0;
       for (const Timing& other : timings) {
         if (other.version->written != written || (!unit.empty() && other.version->unit != unit)) continue;
-        if (best == nullptr || other.median() < best->median()) best = &other;
+        warm = std::max(warm, ours.warm.median() / other.warm.median());
+        cold = std::max(cold, ours.cold.median() / other.cold.median());
       }
-      if (best == nullptr) return;
-      std::array<char, 32> ratio{};
-      std::snprintf(ratio.data(), ratio.size(), "%.3f", ours.median() / best->median());
+      if (warm == 0) return;
+      std::array<char, 64> ratio{};
+      std::snprintf(ratio.data(), ratio.size(), "%.3f (cold %.3f)", warm, cold);
       ratios += (ratios.empty() ? "" : "; ") + ("braid / " + name + " = ") + ratio.data();
     };
     const std::string& unit = ours.version->unit;
@@ -148,8 +159,9 @@ inline void print_timings(const std::vector<Timing>& timings, std::FILE* report)
   }
 }
 
-/// Warms each version up and judges its result, then times them in turn, so that a drift in the machine's speed falls
-/// on all alike. Prints their times and braid's ratios. Returns false, having timed nothing, if a result is wrong.
+/// Warms each version up and judges its result, then times them in turn, twice each, so that a drift in the machine's
+/// speed falls on all alike. Prints their times and braid's ratios. Returns false, having timed nothing, if a result is
+/// wrong.
 inline bool compare_versions(const std::vector<Version>& versions, const Trial& trial, std::FILE* report = stdout) {
   const auto time_ms = [&](const Version& version) {
     trial.reset();
@@ -170,12 +182,13 @@ inline bool compare_versions(const std::vector<Version>& versions, const Trial& 
 
   // A slow version sits out the later rounds.
   constexpr int fewest_rounds = 3;
-  constexpr double enough_ms = 1000;
+  constexpr double enough_ms = 500;
   for (int round = 0; round < trial.rounds; ++round) {
     for (Timing& timing : timings) {
-      if (round >= fewest_rounds && std::accumulate(timing.ms.begin(), timing.ms.end(), 0.0) > enough_ms) continue;
-      const double ms = time_ms(*timing.version);
-      timing.ms.insert(std::upper_bound(timing.ms.begin(), timing.ms.end(), ms), ms);
+      const std::vector<double>& so_far = timing.warm.ms;
+      if (round >= fewest_rounds && std::accumulate(so_far.begin(), so_far.end(), 0.0) > enough_ms) continue;
+      timing.cold.add(time_ms(*timing.version));
+      timing.warm.add(time_ms(*timing.version));
     }
   }
   print_timings(timings, report);

@@ -102,7 +102,9 @@ bool compare(const std::string& input, const std::string& output, std::FILE* rep
     device.copy(result, image.pixels);
     return example::Verdict{image.pixels == expected};
   };
-  const bool agree = example::compare_versions(versions, example::shortened_on_host(device, {reset, judge}), report);
+  // A flow takes some 25 runs to settle on the quickest graph.
+  const example::Trial trial{.reset = reset, .judge = judge, .warm_ups = 25};
+  const bool agree = example::compare_versions(versions, example::shortened_on_host(device, trial), report);
   example::print_stats(flow.stats(), report);
   if (!agree) return false;
   if (save(image, output)) std::fprintf(report, "Output   %s\n", output.c_str());

@@ -22,23 +22,6 @@ struct Deciding {
   cudaGraphConditionalHandle go_on;
 };
 
-/// Returns the body, which the graph owns.
-inline cudaGraph_t add_while_node(cudaGraph_t graph, const std::vector<cudaGraphNode_t>& after,
-                                  cudaGraphConditionalHandle go_on) {
-  cudaGraphNodeParams parameters{};
-  parameters.type = cudaGraphNodeTypeConditional;
-  parameters.conditional.handle = go_on;
-  parameters.conditional.type = cudaGraphCondTypeWhile;
-  parameters.conditional.size = 1;
-  cudaGraphNode_t node = nullptr;
-#if CUDART_VERSION >= 13000
-  check(cudaGraphAddNode(&node, graph, after.data(), nullptr, after.size(), &parameters));
-#else
-  check(cudaGraphAddNode(&node, graph, after.data(), after.size(), &parameters));
-#endif
-  return parameters.conditional.phGraph_out[0];
-}
-
 inline Executable solver_graph(cudaStream_t stream, System& s, Dot& dot, Style style) {
   const SharedGraph graph = new_graph();
   cudaGraphConditionalHandle go_on = 0;

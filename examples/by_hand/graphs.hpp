@@ -112,6 +112,23 @@ inline void connect(cudaGraph_t graph, cudaGraphNode_t from, cudaGraphNode_t to,
 #endif
 }
 
+/// Returns the body, which the graph owns.
+inline cudaGraph_t add_while_node(cudaGraph_t graph, const std::vector<cudaGraphNode_t>& after,
+                                  cudaGraphConditionalHandle go_on) {
+  cudaGraphNodeParams parameters{};
+  parameters.type = cudaGraphNodeTypeConditional;
+  parameters.conditional.handle = go_on;
+  parameters.conditional.type = cudaGraphCondTypeWhile;
+  parameters.conditional.size = 1;
+  cudaGraphNode_t node = nullptr;
+#if CUDART_VERSION >= 13000
+  check(cudaGraphAddNode(&node, graph, after.data(), nullptr, after.size(), &parameters));
+#else
+  check(cudaGraphAddNode(&node, graph, after.data(), after.size(), &parameters));
+#endif
+  return parameters.conditional.phGraph_out[0];
+}
+
 /// `each_kernel` for programmatic dependent launch: it may load while the kernel before it ends.
 template <class F, class... Args>
 __global__ void early_kernel(std::size_t count, F functor, Args... args) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "by_hand/blas_stream.hpp"
@@ -12,12 +13,25 @@
 
 namespace example::products {
 
-struct Lanes {
-  explicit Lanes(Matrices& matrices) : m(matrices) {}
-
-  void upload(const float* from, braid::Buffer<float>& to) const {
-    check(cudaMemcpyAsync(to.data(), from, matrix_bytes, cudaMemcpyHostToDevice, first.stream()));
+struct CopyWords {
+  __device__ void operator()(std::size_t i, const float* from, float* to) const {
+    reinterpret_cast<float4*>(to)[i] = reinterpret_cast<const float4*>(from)[i];
   }
+};
+
+struct Lanes {
+  Lanes(Matrices& matrices, bool with_kernels) : m(matrices), by_kernel(with_kernels) {
+    // cuBLAS sets itself up in its first calls, which are kept out of the captures.
+    multiply();
+    first.finish();
+  }
+
+  void copy(const float* from, float* to, cudaMemcpyKind kind) const {
+    if (by_kernel) return launch_each(first.stream(), matrix_bytes / sizeof(float4), CopyWords{}, from, to);
+    check(cudaMemcpyAsync(to, from, matrix_bytes, kind, first.stream()));
+  }
+  void upload(const float* from, braid::Buffer<float>& to) const { copy(from, to.data(), cudaMemcpyHostToDevice); }
+  void download(float* to) const { copy(m.both.data(), to, cudaMemcpyDeviceToHost); }
 
   void multiply() const {
     follow(second.stream(), first.stream(), forked);
@@ -27,8 +41,9 @@ struct Lanes {
     gemm(first.blas(), square, m.xy.data(), m.yx.data(), m.both.data());
   }
 
-  void download(float* to) const {
-    check(cudaMemcpyAsync(to, m.both.data(), matrix_bytes, cudaMemcpyDeviceToHost, first.stream()));
+  void multiply_and_download() {
+    multiply();
+    download(pinned_result.data());
   }
 
   /// `products` issues the three products.
@@ -58,43 +73,45 @@ struct Lanes {
   }
 
   Matrices& m;
+  /// Whether kernels make the copies, which only pinned memory allows.
+  bool by_kernel;
   BlasStream first{m.gpu}, second{m.gpu};
   SharedEvent forked = new_event(), joined = new_event();
   braid::PinnedBuffer<float> pinned_a{m.gpu, elements}, pinned_b{m.gpu, elements}, pinned_result{m.gpu, elements};
 };
 
+/// Each version has lanes of its own, so that none finds its pinned memory left in the cache by another.
 inline void add_by_hand(std::vector<Version>& versions, Matrices& m) {
-  const auto lanes = std::make_shared<Lanes>(m);
-  cudaStream_t stream = lanes->first.stream();
-  const auto multiply = [lanes] { lanes->multiply(); };
-  const auto multiply_and_download = [lanes] {
-    lanes->multiply();
-    lanes->download(lanes->pinned_result.data());
-  };
-  // cuBLAS sets itself up in its first calls, which are kept out of the captures.
-  lanes->run_unstaged(multiply);
-
-  const Executable products = capture(stream, multiply);
-  const Executable products_and_download = capture(stream, multiply_and_download);
-  const Executable everything = capture(stream, [&] {
-    lanes->upload(lanes->pinned_a.data(), m.x);
-    lanes->upload(lanes->pinned_b.data(), m.y);
-    multiply_and_download();
-  });
-
-  const auto add = [&](const char* how, const auto& run) { versions.push_back({Written::by_hand, how, run}); };
-  add("two streams; CUDA stages the copies", [=] { lanes->run_unstaged(multiply); });
-  add("two streams; pinned staging", [=] { lanes->run_staged(multiply_and_download); });
+  const auto add = [&](const std::string& how, const auto& run) { versions.push_back({Written::by_hand, how, run}); };
+  auto lanes = std::make_shared<Lanes>(m, false);
+  add("two streams; CUDA stages the copies", [lanes] { lanes->run_unstaged([&] { lanes->multiply(); }); });
+  const Executable products = capture(lanes->first.stream(), [&] { lanes->multiply(); });
   add("a graph of the products; CUDA stages the copies",
-      [=] { lanes->run_unstaged([&] { products.launch(stream); }); });
-  add("a graph after the uploads; pinned staging",
-      [=] { lanes->run_staged([&] { products_and_download.launch(stream); }); });
-  add("a graph with all the copies; pinned staging", [=, &m] {
-    std::copy(m.a.begin(), m.a.end(), lanes->pinned_a.begin());
-    std::copy(m.b.begin(), m.b.end(), lanes->pinned_b.begin());
-    everything.launch(stream);
-    lanes->collect();
-  });
+      [lanes, products] { lanes->run_unstaged([&] { products.launch(lanes->first.stream()); }); });
+
+  for (const bool by_kernel : {false, true}) {
+    const std::string staging = by_kernel ? "; pinned staging, copied by kernels" : "; pinned staging";
+    lanes = std::make_shared<Lanes>(m, by_kernel);
+    add("two streams" + staging, [lanes] { lanes->run_staged([&] { lanes->multiply_and_download(); }); });
+
+    lanes = std::make_shared<Lanes>(m, by_kernel);
+    const Executable rest = capture(lanes->first.stream(), [&] { lanes->multiply_and_download(); });
+    add("a graph after the uploads" + staging,
+        [lanes, rest] { lanes->run_staged([&] { rest.launch(lanes->first.stream()); }); });
+
+    lanes = std::make_shared<Lanes>(m, by_kernel);
+    const Executable everything = capture(lanes->first.stream(), [&] {
+      lanes->upload(lanes->pinned_a.data(), m.x);
+      lanes->upload(lanes->pinned_b.data(), m.y);
+      lanes->multiply_and_download();
+    });
+    add("a graph with all the copies" + staging, [lanes, everything, &m] {
+      std::copy(m.a.begin(), m.a.end(), lanes->pinned_a.begin());
+      std::copy(m.b.begin(), m.b.end(), lanes->pinned_b.begin());
+      everything.launch(lanes->first.stream());
+      lanes->collect();
+    });
+  }
 }
 
 }  // namespace example::products

@@ -4,6 +4,7 @@
 
 #include "blas.hpp"
 #include "comparison.hpp"
+#include "server/by_hand.hpp"
 #include "server/versions.hpp"
 
 namespace example::server {
@@ -46,16 +47,23 @@ void wait_with_timeout(cudaEvent_t event) {
 
 }  // namespace
 
-void serve_by_hand(const Network& network, Client& client) {
-  auto activations = make_activations(network, most_samples);
-  braid::Buffer<char> workspace{network.gpu, workspace_bytes};
-  // Not blocking, or it would take turns with the noisy thread's `cudaMemset`.
-  const braid::Stream owner{network.gpu, {.blocking = false, .priority = client.priority()}};
-  cudaStream_t stream = owner.native();
-  const BlasHandle blas = make_blas_handle();
-  check(cublasSetStream(blas.get(), stream));
-  check(cublasSetWorkspace(blas.get(), workspace.data(), workspace.size()));
+void issue_layers(const Network& network, Activations& activations, cublasHandle_t blas, cudaStream_t stream,
+                  int samples) {
+  for (std::size_t l = 0; l < network.layers.size(); ++l) {
+    const Layer& layer = network.layers[l];
+    float* y = activations[l + 1].data();
+    gemm(blas, {layer.outputs, layer.inputs, samples}, layer.weights.data(), activations[l].data(), y);
+    launch_each(stream, samples * layer.outputs, layer.activate, layer.bias.data(), y);
+  }
+}
 
+braid::Stream stream_for(const Network& network, const Client& client) {
+  // Not blocking, or it would take turns with the noisy thread's `cudaMemset`.
+  return braid::Stream{network.gpu, {.blocking = false, .priority = client.priority()}};
+}
+
+void answer_requests(const Network& network, Client& client, Activations& activations, cudaStream_t stream,
+                     const std::function<void(int samples)>& layers) {
   std::vector<braid::Event> ring;
   ring.reserve(client.in_flight());
   for (int i = 0; i < client.in_flight(); ++i) ring.emplace_back(network.gpu, braid::EventOptions{.timing = false});
@@ -69,16 +77,9 @@ void serve_by_hand(const Network& network, Client& client) {
 
   while (const auto request = client.next()) {
     if (started - answered == ring.size()) answer_oldest();
-    float* x = activations[0].data();
-    copy(stream, request->input.data(), x, request->input.size(), client.urgent());
-    for (std::size_t l = 0; l < network.layers.size(); ++l) {
-      const Layer& layer = network.layers[l];
-      float* y = activations[l + 1].data();
-      gemm(blas.get(), {layer.outputs, layer.inputs, request->samples}, layer.weights.data(), x, y);
-      launch_each(stream, request->samples * layer.outputs, layer.activate, layer.bias.data(), y);
-      x = y;
-    }
-    copy(stream, x, request->output.data(), request->output.size(), client.urgent());
+    copy(stream, request->input.data(), activations.front().data(), request->input.size(), client.urgent());
+    layers(request->samples);
+    copy(stream, activations.back().data(), request->output.data(), request->output.size(), client.urgent());
     check(cudaEventRecord(end_of(started++), stream));
 
     if (client.urgent()) {
@@ -88,6 +89,18 @@ void serve_by_hand(const Network& network, Client& client) {
     for (; answered < started && has_ended(end_of(answered)); ++answered) client.receive();
   }
   while (answered < started) answer_oldest();
+}
+
+void serve_by_hand(const Network& network, Client& client) {
+  Activations activations = make_activations(network, most_samples);
+  braid::Buffer<char> workspace{network.gpu, workspace_bytes};
+  const braid::Stream owner = stream_for(network, client);
+  cudaStream_t stream = owner.native();
+  const BlasHandle blas = make_blas_handle();
+  check(cublasSetStream(blas.get(), stream));
+  check(cublasSetWorkspace(blas.get(), workspace.data(), workspace.size()));
+  answer_requests(network, client, activations, stream,
+                  [&](int samples) { issue_layers(network, activations, blas.get(), stream, samples); });
 }
 
 }  // namespace example::server

@@ -18,7 +18,6 @@ static_assert(input_width % 4 == 0 && output_width % 4 == 0, "the server by hand
 /// A prime, so that an answer that is out by a tile's width differs.
 constexpr std::size_t pool_size = 127;
 
-constexpr int most_urgent_samples = 8;
 /// Pauses are random, so that they do not fall into step with the rest of the load.
 constexpr int longest_pause_us = 500;
 

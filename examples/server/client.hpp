@@ -18,6 +18,9 @@ using Clock = std::chrono::steady_clock;
 
 /// In one request.
 inline constexpr int most_samples = 1024;
+inline constexpr int most_urgent_samples = 8;
+/// A load has these, and then an urgent one.
+inline constexpr int busy_clients = 7;
 /// An urgent request that takes longer is an error. The first ones wait for cuBLAS to load its kernels.
 inline constexpr std::chrono::seconds timeout{30};
 
@@ -40,6 +43,8 @@ struct Request {
 enum class Phase : std::uint8_t { warming_up, measuring, ending };
 
 struct ClientOptions {
+  /// Its place among the load's clients.
+  int index = 0;
   /// An urgent client sends small requests, with a pause after each answer. The rest send any size, and never pause.
   bool urgent = false;
   int priority = 0;
@@ -61,6 +66,7 @@ class Client {
  public:
   Client(const Workload& workload, ClientOptions options, const std::atomic<Phase>& phase);
 
+  [[nodiscard]] int index() const { return options_.index; }
   [[nodiscard]] bool urgent() const { return options_.urgent; }
   [[nodiscard]] int priority() const { return options_.priority; }
   [[nodiscard]] int in_flight() const { return options_.in_flight; }

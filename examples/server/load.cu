@@ -14,7 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int busy_clients = 7;
 constexpr int busy_in_flight = 3;
 constexpr std::size_t noise_bytes = std::size_t{4} << 20U;
 
@@ -71,12 +70,12 @@ std::deque<Client> make_clients(const Workload& workload, const Load& load, cons
   std::deque<Client> clients;
   std::mt19937 seeds{load.seed};
   for (int i = 0; i < busy_clients; ++i) {
-    ClientOptions busy{false, 0, busy_in_flight, static_cast<std::uint32_t>(seeds()), {}};
+    ClientOptions busy{i, false, 0, busy_in_flight, static_cast<std::uint32_t>(seeds()), {}};
     for (int size = 1 + i; size <= most_samples; size += busy_clients) busy.warm_up_sizes.push_back(size);
     clients.emplace_back(workload, busy, phase);
   }
-  clients.emplace_back(workload, ClientOptions{true, load.urgent_priority, 1, static_cast<std::uint32_t>(seeds()), {}},
-                       phase);
+  const ClientOptions urgent{busy_clients, true, load.urgent_priority, 1, static_cast<std::uint32_t>(seeds()), {}};
+  clients.emplace_back(workload, urgent, phase);
   return clients;
 }
 

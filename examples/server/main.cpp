@@ -1,9 +1,12 @@
 // An inference server under load: eight threads, a flow each, cuBLAS and requests of random sizes,
 // beside a thread that allocates and synchronises with plain CUDA. It needs a GPU.
 //
-// `with_braid.cu` is the server; `by_hand.cu` does the same with streams and events.
+// `with_braid.cu` is the server; `by_hand.cu` does the same with streams and events, and `by_hand_graphs.cu`
+// with graphs.
+#include <algorithm>
 #include <cstdio>
 #include <stdexcept>
+#include <vector>
 
 #include "comparison.hpp"
 #include "server/load.hpp"
@@ -12,13 +15,37 @@
 namespace example::server {
 namespace {
 
-bool answers_agree(const Workload& workload, const char* version, const Serve& serve) {
+struct Figures {
+  double requests_a_second;
+  /// Of the urgent requests.
+  double median_us;
+  double tail_us;
+  bool right;
+};
+
+Figures measure(const Workload& workload, const char* version, const char* how, const Serve& serve) {
   const Outcome outcome = run(workload, serve, {});
   if (!outcome.failures.empty()) throw std::runtime_error{outcome.failures.front()};
-  std::printf("%-8s %6.0f requests a second; urgent ones take %.0f us, and %.0f us at the 99th percentile\n", version,
-              outcome.requests_a_second, percentile(outcome.urgent_latencies_us, 50),
-              percentile(outcome.urgent_latencies_us, 99));
-  return outcome.wrong_answers == 0;
+  const Figures figures{outcome.requests_a_second, percentile(outcome.urgent_latencies_us, 50),
+                        percentile(outcome.urgent_latencies_us, 99), outcome.wrong_answers == 0};
+  std::printf("%-8s %6.0f requests a second; urgent ones take %.0f us, and %.0f us at the 99th percentile (%s)\n",
+              version, figures.requests_a_second, figures.median_us, figures.tail_us, how);
+  if (!figures.right) std::fprintf(stderr, "%zu wrong answers from \"%s\"\n", outcome.wrong_answers, how);
+  return figures;
+}
+
+/// Each figure may come from a different version.
+Figures best_of(const std::vector<Figures>& versions) {
+  Figures best = versions.front();
+  for (const Figures& each : versions) {
+    best = {std::max(best.requests_a_second, each.requests_a_second), std::min(best.median_us, each.median_us),
+            std::min(best.tail_us, each.tail_us), best.right && each.right};
+  }
+  return best;
+}
+
+void print_ratios(const char* figure, double ours, double plain, double by_hand) {
+  std::printf("Ratio    %s: braid / plain = %.3f; braid / best by hand = %.3f\n", figure, ours / plain, ours / by_hand);
 }
 
 bool compare() {
@@ -27,8 +54,20 @@ bool compare() {
   const Workload workload = make_workload(gpu);
   std::printf("Network  %zu layers; requests of 1 to %d samples\n", workload.network.layers.size(), most_samples);
   const auto with_braid = [](const Network& network, Client& client) { serve_with_braid(network, client, one_stream); };
-  return answers_agree(workload, "Plain", serve_plainly) && answers_agree(workload, "By hand", serve_by_hand) &&
-         answers_agree(workload, "braid", with_braid);
+  const Figures plain = measure(workload, "Plain", "one request at a time", serve_plainly);
+  const Figures ours = measure(workload, "braid", "a flow for each thread", with_braid);
+  // The thousands of graphs come last, so that whatever they cost the driver falls on no other version.
+  const Figures by_hand = best_of({measure(workload, "By hand", "streams", serve_by_hand),
+                                   measure(workload, "By hand", "graphs for urgent requests",
+                                           by_hand_with_graphs(workload.network, GraphsFor::urgent_requests)),
+                                   measure(workload, "By hand", "graphs for all requests",
+                                           by_hand_with_graphs(workload.network, GraphsFor::all_requests))});
+  if (!plain.right || !by_hand.right || !ours.right) return false;
+
+  print_ratios("requests a second", ours.requests_a_second, plain.requests_a_second, by_hand.requests_a_second);
+  print_ratios("urgent median", ours.median_us, plain.median_us, by_hand.median_us);
+  print_ratios("urgent 99th percentile", ours.tail_us, plain.tail_us, by_hand.tail_us);
+  return true;
 }
 
 }  // namespace

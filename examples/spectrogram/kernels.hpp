@@ -1,4 +1,4 @@
-// The arithmetic of a frame, which both versions run: taper, transform, average, decibels.
+// The arithmetic of a frame, which every version runs: taper, transform, average, decibels.
 #pragma once
 
 #include <braid/native.hpp>

@@ -2,9 +2,12 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <csignal>
 #include <cstdio>
+#include <functional>
 #include <memory>
 #include <string>
 #include <system_error>
@@ -13,6 +16,7 @@
 
 #include "by_hand.hpp"
 #include "comparison.hpp"
+#include "plain.hpp"
 #include "reference.hpp"
 #include "with_braid.hpp"
 
@@ -48,47 +52,92 @@ class FedPipe {
   OpenFile reading_;
 };
 
+/// Keeps a run's levels, so that checking them is no part of its time.
+class Recording {
+ public:
+  explicit Recording(std::size_t frames) : levels_(frames * bins) {}
+
+  void clear() {
+    std::ranges::fill(levels_, NAN);
+    count_ = 0;
+  }
+
+  void add(std::span<const float> levels) {
+    if (count_ + levels.size() <= levels_.size()) std::ranges::copy(levels, levels_.data() + count_);
+    count_ += levels.size();
+  }
+
+  [[nodiscard]] bool is_of(const KnownSignal& signal) const {
+    return count_ == levels_.size() && signal.agrees(0, levels_);
+  }
+
+ private:
+  std::vector<float> levels_;
+  std::size_t count_ = 0;
+};
+
+#ifdef EXAMPLE_HAS_CUFFT
+constexpr Design designs[] = {{Launches::streams, Copies::by_engine, 2},
+                              {Launches::streams, Copies::by_engine, 4},
+                              {Launches::streams, Copies::by_kernel, 4},
+                              {Launches::graphs, Copies::by_engine, 4},
+                              {Launches::graphs, Copies::by_kernel, 2},
+                              {Launches::graphs, Copies::by_kernel, 4},
+                              {Launches::graphs_in_one_stream, Copies::by_kernel, 2},
+                              {Launches::graphs_in_one_stream, Copies::by_kernel, 4},
+                              {Launches::graphs_in_one_stream, Copies::by_kernel, 8}};
+
+/// `samples` must outlive the versions.
+std::vector<Version> versions_in_cuda(braid::Device gpu, const std::vector<float>& samples, const Write& write,
+                                      std::size_t chunk_size) {
+  const auto through_a_pipe = [&samples](const std::function<void(const Read&)>& run) {
+    return [&samples, run] {
+      const FedPipe fed{samples};
+      run([&](std::span<float> room) { return std::fread(room.data(), sizeof(float), room.size(), fed.file()); });
+    };
+  };
+  std::vector<Version> versions;
+  versions.push_back({Written::plainly, "blocking copies and the default stream",
+                      through_a_pipe([=](const Read& read) { plainly(gpu, read, write, chunk_size); })});
+  for (const Design design : designs) {
+    versions.push_back({Written::by_hand, design.words(),
+                        through_a_pipe([=](const Read& read) { by_hand(gpu, read, write, chunk_size, design); })});
+  }
+  return versions;
+}
+#endif
+
 }  // namespace
 
 bool self_check(std::size_t chunk_size) {
   std::signal(SIGPIPE, SIG_IGN);
   const braid::Device device = braid::Device::best();
   const KnownSignal signal;
+  // The last chunk is short.
   const std::size_t frames = device.is_gpu() ? 50'001 : 1'001;
   std::vector<float> samples(frames * hop);
   signal.fill(0, samples);
   print_device(device);
-  std::printf("Signal   %zu samples through a pipe, in chunks of %zu\n", samples.size(), chunk_size);
+  std::printf("Signal   %zu samples through a pipe, in chunks of %zu; times include set-up\n", samples.size(),
+              chunk_size);
 
-  const auto agrees = [&](const char* version, const char* how, const auto& run) {
-    bool all_agree = true;
-    const double ms = median_ms([&] {
-      std::size_t done = 0;
-      run(FedPipe{samples}, [&](std::span<const float> levels) {
-        all_agree = signal.agrees(done, levels) && all_agree;
-        done += levels.size() / bins;
-      });
-      all_agree = all_agree && done == frames;
-    });
-    print_time(version, ms, how);
-    return all_agree;
-  };
-
-  bool by_hand_agrees = true;
+  Recording recording{frames};
+  const Write write = [&](std::span<const float> levels) { recording.add(levels); };
+  std::vector<Version> versions;
 #ifdef EXAMPLE_HAS_CUFFT
-  if (device.is_gpu()) {
-    by_hand_agrees = agrees("CUDA", "streams and events, with set-up", [&](const FedPipe& fed, const Write& write) {
-      const auto read = [&](std::span<float> room) {
-        return std::fread(room.data(), sizeof(float), room.size(), fed.file());
-      };
-      by_hand(read, write, chunk_size, 4);
-    });
-  }
+  if (device.is_gpu()) versions = versions_in_cuda(device, samples, write, chunk_size);
 #endif
-  const bool braid_agrees = agrees("braid", "a pipeline, with set-up", [&](const FedPipe& fed, const Write& write) {
-    with_braid(device, braid::File<float>{fed.path()}, braid::Sink<float>{write}, {.chunk_size = chunk_size});
-  });
-  return by_hand_agrees && braid_agrees;
+  versions.push_back({Written::with_braid, "a pipeline", [&] {
+                        const FedPipe fed{samples};
+                        with_braid(device, braid::File<float>{fed.path()}, braid::Sink<float>{write},
+                                   {.chunk_size = chunk_size});
+                      }});
+  // A run has so many chunks that it warms itself up.
+  const Trial trial{.reset = [&] { recording.clear(); },
+                    .judge = [&] { return Verdict{recording.is_of(signal)}; },
+                    .warm_ups = 0,
+                    .rounds = 7};
+  return compare_versions(versions, shortened_on_host(device, trial));
 }
 
 }  // namespace example::spectrogram

@@ -1,29 +1,13 @@
-#include "graph_by_hand.hpp"
-
 #include <array>
-#include <memory>
 #include <vector>
 
+#include "by_hand/graphs.hpp"
+#include "graph_by_hand.hpp"
 #include "graph_kernels.hpp"
 #include "kernels.hpp"
 
 namespace braid::bench {
 namespace {
-
-using SharedGraph = std::shared_ptr<CUgraph_st>;
-using SharedExecutable = std::shared_ptr<CUgraphExec_st>;
-
-SharedGraph new_graph() {
-  cudaGraph_t graph = nullptr;
-  check(cudaGraphCreate(&graph, 0));
-  return {graph, cudaGraphDestroy};
-}
-
-SharedExecutable instantiate(const SharedGraph& graph) {
-  cudaGraphExec_t executable = nullptr;
-  check(cudaGraphInstantiateWithFlags(&executable, graph.get(), 0));
-  return {executable, cudaGraphExecDestroy};
-}
 
 /// Calls `use` with the parameters of a kernel node.
 template <class Use>
@@ -37,23 +21,6 @@ void with_parameters(const Loop& loop, float* x, float addend, const Use& use) {
   parameters.blockDim = dim3{Loop::block};
   parameters.kernelParams = arguments.data();
   use(parameters);
-}
-
-/// Adds a while node that starts with its condition true, and returns its body, which the graph owns.
-cudaGraph_t add_while_node(cudaGraph_t graph, cudaGraphConditionalHandle& go_on) {
-  check(cudaGraphConditionalHandleCreate(&go_on, graph, 1, cudaGraphCondAssignDefault));
-  cudaGraphNodeParams parameters{};
-  parameters.type = cudaGraphNodeTypeConditional;
-  parameters.conditional.handle = go_on;
-  parameters.conditional.type = cudaGraphCondTypeWhile;
-  parameters.conditional.size = 1;
-  cudaGraphNode_t node = nullptr;
-#if CUDART_VERSION >= 13000
-  check(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &parameters));
-#else
-  check(cudaGraphAddNode(&node, graph, nullptr, 0, &parameters));
-#endif
-  return parameters.conditional.phGraph_out[0];
 }
 
 }  // namespace
@@ -72,7 +39,7 @@ std::function<void()> graph_by_hand(const Loop& loop) {
     float* x;
     int step;
   };
-  const SharedGraph graph = new_graph();
+  const example::SharedGraph graph = example::new_graph();
   std::vector<ChangingNode> changing;
   cudaGraphNode_t last = nullptr;
   loop.for_each_step(0, [&](float* x, int step, float addend) {
@@ -83,30 +50,30 @@ std::function<void()> graph_by_hand(const Loop& loop) {
     if (loop.addend(1, step) != addend) changing.push_back({last, x, step});
   });
 
-  // The nodes' names last only as long as the graph.
-  return [loop, graph, changing, executable = instantiate(graph)] {
+  return [loop, changing, executable = example::Executable{graph}] {
     for (int iteration = 0; iteration < loop.iterations; ++iteration) {
       for (const ChangingNode& each : changing) {
         with_parameters(loop, each.x, loop.addend(iteration, each.step), [&](const cudaKernelNodeParams& parameters) {
           check(cudaGraphExecKernelNodeSetParams(executable.get(), each.node, &parameters));
         });
       }
-      check(cudaGraphLaunch(executable.get(), loop.stream));
+      executable.launch(loop.stream);
     }
     finish(loop.stream);
   };
 }
 
 std::function<void()> while_node_by_hand(const Loop& loop, float limit) {
-  const SharedGraph graph = new_graph();
+  const example::SharedGraph graph = example::new_graph();
   cudaGraphConditionalHandle go_on = 0;
-  cudaGraph_t body = add_while_node(graph.get(), go_on);
-  check(cudaStreamBeginCaptureToGraph(loop.stream, body, nullptr, nullptr, 0, cudaStreamCaptureModeRelaxed));
-  loop.for_each_step(0, [&](float* x, int /*step*/, float addend) { add_by_hand(loop, x, addend); });
-  decide_in_while_node(loop.stream, loop.data, limit, go_on);
-  check(cudaStreamEndCapture(loop.stream, &body));
+  // The condition starts true at each launch.
+  check(cudaGraphConditionalHandleCreate(&go_on, graph.get(), 1, cudaGraphCondAssignDefault));
+  example::capture_into(example::add_while_node(graph.get(), {}, go_on), loop.stream, [&] {
+    loop.for_each_step(0, [&](float* x, int /*step*/, float addend) { add_by_hand(loop, x, addend); });
+    decide_in_while_node(loop.stream, loop.data, limit, go_on);
+  });
   check(cudaGetLastError());
-  return [loop, graph, executable = instantiate(graph)] { check(cudaGraphLaunch(executable.get(), loop.stream)); };
+  return [loop, executable = example::Executable{graph}] { executable.launch(loop.stream); };
 }
 
 }  // namespace braid::bench
