@@ -56,10 +56,11 @@ TEST(Rivalry, OnlyAClearlyQuickerRivalWins) {
   }
 }
 
-TEST(Rivalry, FarSlowerRivalRunsOnce) {
-  Trial trial{200};
-  EXPECT_EQ(trial.run(), trial.incumbent.get());
-  EXPECT_EQ(trial.rival->launches, 1);
+TEST(Rivalry, RivalWinsThoughItsFirstLaunchIsSlow) {
+  Trial trial{500};
+  while (trial.rival->launches < 2) trial.rivalry.next()->launch();
+  trial.rival->launch_us = 50;
+  EXPECT_EQ(trial.run(), trial.rival.get());
 }
 
 TEST(Rivalry, RivalGetsOnlyItsTimedLaunchesWhileTimesAreOutstanding) {

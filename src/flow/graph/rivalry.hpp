@@ -22,9 +22,7 @@ class Rivalry {
   const Ref<Piece>& next() {
     if (const std::optional<double> time_us = pieces_[turn()]->take_time_us()) {
       least_us_[turn()] = std::min(least_us_[turn()], *time_us);
-      const bool routed = turn() == 1 && least_us_[1] > clear_loss * least_us_[0];
-      samples_ = routed ? most_samples : samples_ + 1;
-      if (samples_ < most_samples) pieces_[turn()]->time_a_launch();
+      if (++samples_ < most_samples) pieces_[turn()]->time_a_launch();
     }
     if (!pieces_[turn()]->is_to_be_timed()) return pieces_[0];
     ++attempts_;
@@ -38,10 +36,10 @@ class Rivalry {
   }
 
  private:
+  /// Three each, since the first launches of a graph can take far longer than the rest.
   static constexpr unsigned most_samples = 6;
   static constexpr unsigned most_attempts = 32;
   static constexpr double clear_gain = 0.97;
-  static constexpr double clear_loss = 1.5;
 
   [[nodiscard]] std::size_t turn() const noexcept { return samples_ % 2; }
 
