@@ -19,12 +19,14 @@ add_executable(braid-tests
   flow/bounce_test.cpp
   flow/branches_test.cpp
   flow/errors_test.cpp
+  flow/fixed_batches_test.cpp
   flow/for_each_test.cu
   flow/forecast_test.cpp
   flow/graphs_test.cpp
   flow/grouped_test.cu
   flow/host_cores_test.cpp
   flow/lifetime_test.cpp
+  flow/loops_test.cpp
   flow/overlap_test.cpp
   flow/pitched_test.cpp
   flow/planner_test.cpp

@@ -47,8 +47,9 @@ class Receipt final : public Counted {
 /// A batch on its way: it stays whole until all its steps have ended, and is then reused.
 struct Submission {
   Batch batch;
-  /// Whether it is sure to come again, and whether it is braid's own and not the caller's.
-  bool repeats = false;
+  /// The number of the fixed batch that it replays, or 0.
+  std::uint64_t fixed = 0;
+  /// Whether it is braid's own and not the caller's.
   bool is_own = false;
   /// How many of the caller's batches it is: none if it is empty, and several if they were held.
   std::size_t batches = 0;
@@ -67,8 +68,8 @@ struct Submission {
   void clear() noexcept {
     batch.clear();
     outline.clear();
-    repeats = is_own = frontier_wanted = false;
-    batches = 0;
+    is_own = frontier_wanted = false;
+    fixed = batches = 0;
   }
 };
 

@@ -24,15 +24,14 @@ void Executor::expect_model(Submission& open) const {
 void Executor::choose_graphs(Submission& submission) {
   if (submission.batch.empty() || submission.is_own) return;
   if (!graphs_ && settings_.graphs_for_loops && (settings_.graphs_for_batches || submission.batch.loop_count() != 0)) {
-    graphs_ = std::make_unique<GraphCache>(*device_, settings_.mode == Mode::graphs,
-                                           settings_.lanes[static_cast<std::size_t>(LaneKind::upload)] != 0);
+    graphs_ = std::make_unique<GraphCache>(*device_, settings_);
   }
   if (!graphs_) {
     ++batches_without_graphs_;
     return;
   }
   if (settings_.graphs_for_batches)
-    unless_stopped([&] { graphs_->choose(submission.batch, submission.repeats, planner_, submission.outline); });
+    unless_stopped([&] { graphs_->choose(submission.batch, submission.fixed, planner_, submission.outline); });
   submission.outcome = Outcome::not_in_graph;
   submission.graphs_left = submission.batch.loop_count();
   for (const Outline::Item& item : submission.outline.items) submission.graphs_left += item.piece ? 1 : 0;

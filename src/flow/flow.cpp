@@ -99,7 +99,7 @@ Ticket Flow::replay(const FixedBatch& fixed) {
   } else {
     open.batch.append(kept->batch);
   }
-  open.repeats = true;
+  open.fixed = kept->number;
   return submit();
 }
 

@@ -22,6 +22,8 @@ struct FlowSettings {
   std::size_t most_bytes_by_kernel = 0;
   bool graphs_for_batches = false;
   bool graphs_for_loops = false;
+  /// Whether batches use a few sets of memory in turn, and are meant to overlap.
+  bool batches_take_slots = false;
   /// Times every step, if set; it outlives the flow.
   StageClock* clock = nullptr;
 };

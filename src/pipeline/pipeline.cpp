@@ -106,6 +106,7 @@ class PipelineRun {
     // Launches of one graph never overlap, and chunks must. A feed's chunks are short enough to gain
     // by graphs, and few enough for each slot to get its own.
     if (!layout_.fed || clock_ || layout_.depth > most_fed_streams) settings.graphs_for_batches = false;
+    settings.batches_take_slots = true;
     return settings;
   }
 

@@ -109,6 +109,20 @@ TEST_F(CudaGraphs, LibraryCallIsCapturedAnewUnlessItsKeyAndArgumentsAreTheSame) 
   EXPECT_EQ((std::array{plain, unkeyed, keyed}), (std::array{6, 6, 3}));
 }
 
+TEST_F(CudaGraphs, FixedBatchesThatTakeTurnsAreCapturedOnceEach) {
+  Buffer<Word> x{device(), 1};
+  Flow flow{device(), {Mode::graphs}};
+  flow.fill(x, 0);
+  int calls = 0;
+  const auto adding = [&](Word addend) {
+    return flow.keep([&] { flow.on_stream(capturable(Library{&calls, addend}, addend), inout(x)); });
+  };
+  const std::array batches{adding(1), adding(10)};
+  for (int round = 0; round < 6; ++round) flow.replay(batches[round % 2]);
+  EXPECT_EQ(flow.read(x), 33);
+  EXPECT_EQ(calls, 2);
+}
+
 TEST_F(CudaGraphs, FailedCaptureNamesTheStepAndItsWorkRunsOnce) {
   for (const auto habit :
        {Library::Habit::synchronises, Library::Habit::allocates, Library::Habit::allocates_in_order}) {

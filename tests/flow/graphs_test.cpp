@@ -1,4 +1,4 @@
-// Batches that become graphs by themselves, fixed batches, loops and reductions.
+// Batches that become graphs by themselves.
 #include <algorithm>
 #include <numeric>
 #include <random>
@@ -148,21 +148,6 @@ TEST_P(FlowGraphs, SameBytesFilledAsAnotherTypeAreNotStale) {
   EXPECT_EQ(contents(x), (Words{1, 1}));
 }
 
-TEST_P(FlowGraphs, RecordingKeepsATemporaryThatWasMadeBeforeIt) {
-  Buffer<Word> result{device(), 1};
-  Flow flow{device()};
-  Buffer<Word> five = flow.temporary<Word>(1);
-  flow.fill(five, 5);
-  const FixedBatch fixed = flow.keep([&] { flow.copy(five, result); });
-  five = {};
-  for (int other = 0; other < 20; ++other) {
-    Buffer<Word> nine = flow.temporary<Word>(1);
-    flow.fill(nine, 9);
-  }
-  flow.replay(fixed);
-  EXPECT_EQ(flow.read(result), 5);
-}
-
 TEST_P(FlowGraphs, RebuildIsCountedAndExplainedAndAlternatingShapesAreKept) {
   Buffer<Word> x = buffer_of(Words(4));
   Flow flow{device(), {Mode::graphs}};
@@ -254,80 +239,6 @@ TEST_P(FlowGraphs, HostStepsAndStagedCopiesRunBetweenPiecesAndFailuresSkipOnlyDe
   EXPECT_TRUE(throws<CallableError>([&] { flow.wait(); }));
   EXPECT_EQ(contents(x)[0], mixed(expected, 1));
   EXPECT_EQ(contents(other)[0], mixed(mixed(mixed(mixed(0, 4), 4), 4), 4));
-}
-
-TEST_P(FlowGraphs, RecordingReplaysInEveryModeWithScratchOfItsOwn) {
-  for (const Mode mode : all_modes) {
-    Buffer<Word> x = buffer_of({0});
-    Flow flow{device(), {mode}};
-    const FixedBatch fixed = flow.keep([&] {
-      Buffer<Word> scratch = flow.temporary<Word>(1);
-      flow.copy(x, scratch);
-      stir(flow, scratch, 1);
-      flow.copy(scratch, x);
-    });
-    EXPECT_EQ(flow.read(x), 0);
-    Buffer<Word> live = flow.temporary<Word>(1);
-    flow.fill(live, 7);
-    for (int round = 0; round < 3; ++round) flow.replay(fixed);
-    EXPECT_EQ(flow.read(x), mixed(mixed(mixed(0, 1), 1), 1));
-    EXPECT_EQ(flow.read(live), 7);
-    EXPECT_EQ(flow.stats().replayed, mode == Mode::automatic || mode == Mode::graphs ? 2 : 0);
-    EXPECT_TRUE(throws<UsageError>([&] { Flow{device()}.replay(fixed); }, {"not this flow's"}));
-  }
-}
-
-TEST_P(FlowGraphs, LoopEndsAtItsFlagOrItsCap) {
-  for (const Mode mode : all_modes) {
-    Buffer<Word> count{device(), 1};
-    Buffer<Word> beside{device(), 1};
-    Buffer<int> stop{device(), 1};
-    Flow flow{device(), {mode}};
-    const auto iterations = [&](Word stop_at, int cap, int flag_at_first) {
-      flow.fill(count, 0);
-      flow.fill(stop, flag_at_first);
-      flow.repeat_until(stop, cap, [&] {
-        Buffer<Word> scratch = flow.temporary<Word>(1);
-        count_up(flow, count, stop_at, stop);
-        flow.copy(count, scratch);
-        flow.copy(scratch, beside);
-      });
-      return flow.read(count);
-    };
-    EXPECT_EQ(iterations(7, 100, 0), 7);
-    EXPECT_EQ(iterations(9, 100, 0), 9);
-    EXPECT_EQ(flow.read(beside), 9);
-    EXPECT_EQ(iterations(9, 4, 0), 4);
-    EXPECT_EQ(iterations(9, 0, 0), 0);
-    EXPECT_EQ(iterations(9, 100, 1), 0);
-  }
-}
-
-TEST_P(FlowGraphs, LoopRefusesWhatTheDeviceCannotRepeat) {
-  Buffer<int> stop{device(), 1};
-  Flow flow{device()};
-  int on_host = 0;
-  EXPECT_TRUE(
-      throws<UsageError>([&] { flow.repeat_until(stop, 1, [&] { flow.host([] {}); }); }, {"\"host\" " + line()}));
-  EXPECT_TRUE(throws<UsageError>([&] { flow.repeat_until(stop, 1, [&] { flow.wait(); }); }, {"only records"}));
-  EXPECT_TRUE(throws<UsageError>([&] { flow.repeat_until({&on_host, 1}, 1, [] {}); }, {line(), "ordinary"}));
-  EXPECT_TRUE(throws<UsageError>([&] { flow.repeat_until(stop, -1, [] {}); }, {"negative"}));
-  EXPECT_NO_THROW(flow.wait());
-}
-
-TEST_F(OnGpu, LoopRunsWithoutTheHost) {
-  Buffer<Word> count{device(), 1};
-  Buffer<int> stop{device(), 1};
-  Flow flow{device()};
-  Signal go{device()};
-  flow.fill(count, 0);
-  flow.fill(stop, 0);
-  hold(flow, go, writes(count));
-  flow.repeat_until(stop, 100, [&] { count_up(flow, count, 5, stop); });
-  EXPECT_FALSE(flow.submit().done());
-  go.raise();
-  EXPECT_EQ(flow.read(count), 5);
-  EXPECT_EQ(flow.stats().built, 1) << flow.stats().why_on_streams;
 }
 
 TEST_F(OnGpu, LongStepsGoBackToStreams) {

@@ -126,7 +126,7 @@ TEST_P(Feeds, ALongRunInGraphsGivesTheSameResult) {
   EXPECT_TRUE(y == stencil_of(x, reach));
   EXPECT_GT(stats.replayed + stats.on_streams, 300);
   if (!device().is_gpu()) {
-    EXPECT_GT(stats.replayed - stats.patched, 250);
+    EXPECT_GT(stats.replayed - stats.patched, 290);
   }
 }
 

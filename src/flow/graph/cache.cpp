@@ -25,6 +25,8 @@ constexpr std::size_t shapes_watched = 1024;
 /// figure. Otherwise they lose once steps are longer than a launch.
 constexpr double slow_chained_step_us = 20;
 constexpr double slow_independent_step_us = 4;
+/// A slot's graph overlaps other slots' unless they share state, which on streams orders only the steps that use it.
+constexpr double slow_step_in_a_slot_us = 8;
 /// Each branch of a graph costs a launch about 1 µs, which short steps and those that fill the GPU never gain back. A
 /// stencil's step with 20 branches took 27% less with 8; but 16 chains of one-block kernels take twice as long.
 constexpr std::size_t few_branches = 8;
@@ -38,14 +40,14 @@ constexpr std::uint64_t uses_between_judgements = 1024;
 
 }  // namespace
 
-void GraphCache::choose(const Batch& batch, bool repeats, Planner& planner, Outline& outline) {
+void GraphCache::choose(const Batch& batch, std::uint64_t fixed, Planner& planner, Outline& outline) {
   const auto decline = [this](const char* reason) { why_on_streams_ = reason; };
   const std::size_t fewest_nodes = forced_ ? 1 : fewest_gainful_nodes;
   if (batch.size() < fewest_nodes) return decline("the batch has too few steps for a graph to gain");
   if (batch.size() > most_steps) return decline("the batch has over 2,048 steps");
 
   Entry* entry = entry_of_model(batch.model_of_shape());
-  if (entry == nullptr) entry = entry_of_shape(batch, repeats, fewest_nodes);
+  if (entry == nullptr) entry = entry_of_shape(batch, fixed, fewest_nodes);
   if (entry == nullptr) return decline("the batch's shape has not been seen often enough");
   if (!forced_) judge(*entry);
   if (++entry->uses <= entry->rests_until) return decline(entry->why_resting);
@@ -59,16 +61,22 @@ GraphCache::Entry* GraphCache::entry_of_model(std::uint64_t model) {
   return model == 0 ? nullptr : to_front(std::ranges::find(entries_, model, &Entry::regions_of_model));
 }
 
-GraphCache::Entry* GraphCache::entry_of_shape(const Batch& batch, bool repeats, std::size_t fewest_nodes) {
+GraphCache::Entry* GraphCache::entry_of_shape(const Batch& batch, std::uint64_t fixed, std::size_t fewest_nodes) {
   signature_.read(batch);
   const std::uint64_t hash = signature_.hash();
   const std::uint64_t places = signature_.hash_of_places();
   const auto add_entry = [&](std::uint64_t with_hash) {
     return &add(batch, with_hash, outside_graphs(batch), forced_ ? HostTies{} : HostTies{batch}, fewest_nodes);
   };
-  Entry* entry = find(hash);
+  Entry* entry = find(hash, fixed);
+  if (entry == nullptr && fixed != 0) {
+    // Graphs of its own need no patch or further capture. It shares its shape's while graphs are being dropped unpaid.
+    const bool shares = extra_sightings_ != 0;
+    entry = shares ? find(hash) : add_entry(hash);
+    if (!shares) entry->fixed = fixed;
+  }
   if (entry == nullptr) {
-    if (!forced_ && !repeats && !seen_often_enough(hash)) return nullptr;
+    if (!forced_ && fixed == 0 && !seen_often_enough(hash)) return nullptr;
     entry = add_entry(hash);
   }
   if (takes_turns(*entry, places)) {
@@ -108,9 +116,10 @@ Ref<GraphPiece> GraphCache::piece_for(const Loop& loop) {
   return entry->parts.front().piece;
 }
 
-GraphCache::Entry* GraphCache::find(std::uint64_t hash) {
-  return to_front(std::ranges::find_if(
-      entries_, [&](const Entry& entry) { return entry.hash == hash && entry.words == signature_.words(); }));
+GraphCache::Entry* GraphCache::find(std::uint64_t hash, std::uint64_t fixed) {
+  return to_front(std::ranges::find_if(entries_, [&](const Entry& entry) {
+    return entry.hash == hash && entry.fixed == fixed && entry.words == signature_.words();
+  }));
 }
 
 GraphCache::Entry* GraphCache::to_front(std::list<Entry>::iterator entry) {
@@ -125,8 +134,9 @@ bool GraphCache::takes_turns(Entry& entry, std::uint64_t places) {
   const bool is_last = recent[(entry.batches - 1) % recent.size()] == places;
   const bool came_back = !is_last && std::ranges::count(recent, places) != 0;
   recent[entry.batches++ % recent.size()] = places;
-  entry.returns = came_back ? std::min(entry.returns + 1, returns_before_own_graphs + extra_sightings_) : 0;
-  return entry.returns == returns_before_own_graphs + extra_sightings_ && entry.rests_until != UINT64_MAX;
+  const unsigned needed = (has_slots_ ? 1 : returns_before_own_graphs) + extra_sightings_;
+  entry.returns = came_back ? std::min(entry.returns + 1, needed) : 0;
+  return entry.returns == needed && entry.rests_until != UINT64_MAX;
 }
 
 bool GraphCache::seen_often_enough(std::uint64_t hash) {
@@ -209,8 +219,10 @@ void GraphCache::judge(Entry& entry) {
       const bool chained = std::ranges::any_of(part.accesses, [&](const RegionAccess& access) {
         return access.mode == AccessMode::write && regions[access.region].data == entry.addresses[access.region];
       });
-      part.slow = *time_us > (chained ? slow_chained_step_us : slow_independent_step_us) *
-                                 static_cast<double>(part.piece->steps().size());
+      const double slow_step_us = has_slots_ ? slow_step_in_a_slot_us
+                                  : chained  ? slow_chained_step_us
+                                             : slow_independent_step_us;
+      part.slow = *time_us > slow_step_us * static_cast<double>(part.piece->steps().size());
     }
     all_slow = all_slow && part.slow;
     thrashing = thrashing || (!due && part.piece->rebuilds() >= most_rebuilds_in_a_row);

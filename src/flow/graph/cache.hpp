@@ -14,6 +14,7 @@
 #include "flow/graph/rivalry.hpp"
 #include "flow/graph/signature.hpp"
 #include "flow/kept_batch.hpp"
+#include "flow/settings.hpp"
 
 namespace braid::detail {
 
@@ -42,13 +43,15 @@ struct Outline {
 /// executor's lock guards it.
 class GraphCache {
  public:
-  /// With `forced`, every batch gets graphs at once; otherwise only those that gain.
-  /// `overlaps_copies` says that the flow has streams for copies.
-  GraphCache(DeviceState& device, bool forced, bool overlaps_copies)
-      : device_(&device), forced_(forced), overlaps_copies_(overlaps_copies) {}
+  /// In `Mode::graphs` every batch gets graphs at once; otherwise only those that gain.
+  GraphCache(DeviceState& device, const FlowSettings& settings)
+      : device_(&device),
+        forced_(settings.mode == Mode::graphs),
+        overlaps_copies_(settings.lanes[static_cast<std::size_t>(LaneKind::upload)] != 0),
+        has_slots_(settings.batches_take_slots) {}
 
-  /// Leaves `outline` empty if the batch is to run on streams. `repeats` says that it is sure to.
-  void choose(const Batch& batch, bool repeats, Planner& planner, Outline& outline);
+  /// Leaves `outline` empty if the batch is to run on streams. `fixed` is a fixed batch's number, or 0.
+  void choose(const Batch& batch, std::uint64_t fixed, Planner& planner, Outline& outline);
   /// What the next batch is likely to repeat; null at first.
   [[nodiscard]] const Ref<KeptBatch>& model() const noexcept { return forecast_.next(); }
   Ref<GraphPiece> piece_for(const Loop& loop);
@@ -76,6 +79,8 @@ class GraphCache {
     std::size_t steps = 0;
     HostTies ties = {};
     std::vector<CachedPart> parts = {};
+    /// The fixed batch that has it to itself, or 0.
+    std::uint64_t fixed = 0;
     std::uint64_t uses = 0;
     /// It runs on streams until it has been seen this often, for this reason.
     std::uint64_t rests_until = 0;
@@ -98,8 +103,8 @@ class GraphCache {
 
   Entry* entry_of_model(std::uint64_t model);
   /// Null while the shape has not been seen often enough.
-  Entry* entry_of_shape(const Batch& batch, bool repeats, std::size_t fewest_nodes);
-  Entry* find(std::uint64_t hash);
+  Entry* entry_of_shape(const Batch& batch, std::uint64_t fixed, std::size_t fewest_nodes);
+  Entry* find(std::uint64_t hash, std::uint64_t fixed = 0);
   Entry* to_front(std::list<Entry>::iterator entry);
   bool takes_turns(Entry& entry, std::uint64_t places);
   bool seen_often_enough(std::uint64_t hash);
@@ -114,6 +119,7 @@ class GraphCache {
   DeviceState* device_;
   bool forced_;
   bool overlaps_copies_;
+  bool has_slots_;
   Signature signature_;
   Forecast forecast_;
   /// The latest used first.
