@@ -105,9 +105,12 @@ inline Network upload(braid::Device gpu, const Model& model) {
   return network;
 }
 
-/// Room for a batch of so many samples: layer `l` reads buffer `l` and writes the next.
-inline std::vector<braid::Buffer<float>> make_activations(const Network& network, std::size_t samples) {
-  std::vector<braid::Buffer<float>> activations;
+/// Layer `l` reads buffer `l` and writes the next.
+using Activations = std::vector<braid::Buffer<float>>;
+
+/// Room for a batch of so many samples.
+inline Activations make_activations(const Network& network, std::size_t samples) {
+  Activations activations;
   activations.emplace_back(network.gpu, samples * network.layers.front().inputs);
   for (const Layer& layer : network.layers) activations.emplace_back(network.gpu, samples * layer.outputs);
   return activations;

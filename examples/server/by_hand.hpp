@@ -5,13 +5,10 @@
 
 #include <braid/stream.hpp>
 #include <functional>
-#include <vector>
 
 #include "server/client.hpp"
 
 namespace example::server {
-
-using Activations = std::vector<braid::Buffer<float>>;
 
 /// From the first of the activations to the last. `stream` is the handle's.
 void issue_layers(const Network& network, Activations& activations, cublasHandle_t blas, cudaStream_t stream,

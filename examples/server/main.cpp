@@ -1,8 +1,8 @@
 // An inference server under load: eight threads, a flow each, cuBLAS and requests of random sizes,
 // beside a thread that allocates and synchronises with plain CUDA. It needs a GPU.
 //
-// `with_braid.cu` is the server; `by_hand.cu` does the same with streams and events, and `by_hand_graphs.cu`
-// with graphs.
+// `with_braid.cu` is the server, and `by_hand.cu` does the same with streams and events. Each has a second file that
+// adds graphs.
 #include <algorithm>
 #include <cstdio>
 #include <stdexcept>
@@ -55,14 +55,16 @@ bool compare() {
   std::printf("Network  %zu layers; requests of 1 to %d samples\n", workload.network.layers.size(), most_samples);
   const auto with_braid = [](const Network& network, Client& client) { serve_with_braid(network, client, one_stream); };
   const Figures plain = measure(workload, "Plain", "one request at a time", serve_plainly);
-  const Figures ours = measure(workload, "braid", "a flow for each thread", with_braid);
+  const Figures simplest = measure(workload, "braid", "a flow for each thread", with_braid);
+  const Figures ours = measure(workload, "braid", "fixed batches for urgent requests",
+                               with_braid_and_graphs(workload.network, Load{}.urgent_priority));
   // The thousands of graphs come last, so that whatever they cost the driver falls on no other version.
   const Figures by_hand = best_of({measure(workload, "By hand", "streams", serve_by_hand),
                                    measure(workload, "By hand", "graphs for urgent requests",
                                            by_hand_with_graphs(workload.network, GraphsFor::urgent_requests)),
                                    measure(workload, "By hand", "graphs for all requests",
                                            by_hand_with_graphs(workload.network, GraphsFor::all_requests))});
-  if (!plain.right || !by_hand.right || !ours.right) return false;
+  if (!plain.right || !by_hand.right || !simplest.right || !ours.right) return false;
 
   print_ratios("requests a second", ours.requests_a_second, plain.requests_a_second, by_hand.requests_a_second);
   print_ratios("urgent median", ours.median_us, plain.median_us, by_hand.median_us);

@@ -14,6 +14,9 @@ namespace example::server {
 inline constexpr braid::FlowOptions one_stream{.mode = braid::Mode::streams, .streams = 1, .copy_streams = 0};
 
 void serve_with_braid(const Network& network, Client& client, braid::FlowOptions options);
+/// The same with graphs for urgent requests, which this call captures. As for `by_hand_with_graphs`, no load may be
+/// running, and the result serves only this network.
+Serve with_braid_and_graphs(const Network& network, int urgent_priority);
 /// A prioritised stream, a kernel for short copies, and a ring of events for the requests in flight.
 void serve_by_hand(const Network& network, Client& client);
 

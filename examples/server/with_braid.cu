@@ -2,10 +2,20 @@
 #include <queue>
 #include <stdexcept>
 
-#include "blas.hpp"
 #include "server/versions.hpp"
+#include "server/with_braid.hpp"
 
 namespace example::server {
+
+void record_layers(braid::Flow& flow, Blas& blas, const Network& network, Activations& activations, int samples) {
+  for (std::size_t l = 0; l < network.layers.size(); ++l) {
+    const Layer& layer = network.layers[l];
+    const braid::Span x = activations[l].subspan(0, samples * layer.inputs);
+    const braid::Span y = activations[l + 1].subspan(0, samples * layer.outputs);
+    blas.multiply(flow, {layer.outputs, layer.inputs, samples}, layer.weights, x, y);
+    flow.for_each(y.size(), layer.activate, braid::in(layer.bias), braid::inout(y));
+  }
+}
 
 void serve_with_braid(const Network& network, Client& client, braid::FlowOptions options) {
   // Plain `on_stream` steps: a capturable one would fail the noisy thread's `cudaDeviceSynchronize`.
@@ -18,16 +28,9 @@ void serve_with_braid(const Network& network, Client& client, braid::FlowOptions
 
   std::queue<braid::Ticket> tickets;
   while (const auto request = client.next()) {
-    braid::Span x = activations[0].subspan(0, request->input.size());
-    flow.copy(request->input, x);
-    for (std::size_t l = 0; l < network.layers.size(); ++l) {
-      const Layer& layer = network.layers[l];
-      const braid::Span y = activations[l + 1].subspan(0, request->samples * layer.outputs);
-      blas.multiply(flow, {layer.outputs, layer.inputs, request->samples}, layer.weights, x, y);
-      flow.for_each(y.size(), layer.activate, braid::in(layer.bias), braid::inout(y));
-      x = y;
-    }
-    flow.copy(x, request->output);
+    flow.copy(request->input, activations.front().subspan(0, request->input.size()));
+    record_layers(flow, blas, network, activations, request->samples);
+    flow.copy(activations.back().subspan(0, request->output.size()), request->output);
     tickets.push(flow.submit());  // holds back at the cap
 
     if (client.urgent() && !tickets.back().wait_for(timeout)) throw std::runtime_error{"a request timed out"};

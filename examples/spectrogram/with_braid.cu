@@ -1,4 +1,6 @@
 // The spectrogram as a pipeline.
+#include <cstdint>
+
 #include "kernels.hpp"
 #include "with_braid.hpp"
 #ifdef EXAMPLE_HAS_CUFFT
@@ -14,7 +16,8 @@ static void transform(braid::Chunk& chunk, braid::Span<float> frames, braid::Spa
   if (chunk.flow().device().is_gpu()) {
     FftPlan& plan = chunk.per_slot([&] { return FftPlan{frames.size() / window}; });
     const auto fft = [&plan](cudaStream_t stream, float* x, Complex* z) { plan.run(stream, x, z); };
-    return chunk.flow().named("cuFFT").on_stream(fft, inout(frames), out(spectra));
+    const auto key = reinterpret_cast<std::uintptr_t>(&plan);  // stands for what `fft` captures
+    return chunk.flow().named("cuFFT").on_stream(braid::capturable(fft, key), inout(frames), out(spectra));
   }
 #endif
   chunk.flow().for_each(frames.size() / window, Fft{}, in(frames), out(spectra));
