@@ -15,11 +15,7 @@ class UrgentServer {
   UrgentServer(const Network& network, int priority)
       : blas_(network.gpu),
         activations_(make_activations(network, most_urgent_samples)),
-        flow_(network.gpu, {.mode = braid::Mode::graphs,
-                            .streams = 1,
-                            .copy_streams = 0,
-                            .follow_default_stream = false,
-                            .priority = priority}) {
+        flow_(network.gpu, {.streams = 1, .copy_streams = 0, .follow_default_stream = false, .priority = priority}) {
     braid::Flow warm_up{network.gpu, one_stream};
     for (int samples = 1; samples <= most_urgent_samples; ++samples) {
       record_layers(warm_up, blas_, network, activations_, samples);  // cuBLAS sets itself up outside the capture

@@ -33,6 +33,9 @@ constexpr std::size_t block_for_all_schedulers = std::size_t{4} * warp_lanes;
 /// 262,144 light items take 1.1 µs in blocks of this size, 1.5 in blocks of 256 and 2.7 in blocks of 128.
 constexpr std::size_t most_blocks_for_free = 32;
 constexpr std::size_t largest_early_block = 512;
+/// Such a kernel has little to do at once in a thread, so a scheduler has time for a second warp. Conjugate gradients
+/// on 9,216 items take 2% less in blocks of 256 than of 128.
+constexpr int registers_of_a_light_kernel = 32;
 
 /// In order of preference. Less than a warp is only for launch bounds that demand it.
 constexpr std::array<std::size_t, 11> usual_blocks{256, 128, 512, 64, 1024, 32, 16, 8, 4, 2, 1};
@@ -127,6 +130,9 @@ class Chooser {
   [[nodiscard]] std::size_t functor_block(std::size_t fullest, std::size_t threads) const {
     std::size_t block = spread_over_sms(fullest, threads);
     if (work_.extent.x * work_.extent.y * work_.extent.z > detail::most_items_for_early_start) return block;
+    if (block == block_for_all_schedulers && kernel_->registers <= registers_of_a_light_kernel &&
+        2 * blocks_on_sm(2 * block) >= blocks_on_sm(block))
+      block *= 2;
     const auto busiest = [&](std::size_t size) { return parts(parts(threads, size), sms_) * size; };
     const std::size_t most = busiest(block) + (busiest(block) / 8);
     while (block < largest_early_block && busiest(2 * block) <= most &&

@@ -26,7 +26,8 @@ TEST(Shapes, TheBlockIsTheOneThatFillsAnSmBest) {
 }
 
 TEST(Shapes, FewItemsGetSmallBlocksSoThatMoreSmsWork) {
-  EXPECT_EQ(shape_for(hopper(), {.registers = 32}, {Spread::strided, {4096}}), (Shape{32, 128}));
+  EXPECT_EQ(shape_for(hopper(), {.registers = 40}, {Spread::strided, {4096}}), (Shape{32, 128}));
+  EXPECT_EQ(shape_for(hopper(), {.registers = 32}, {Spread::strided, {4096}}), (Shape{16, 256}));
   EXPECT_EQ(shape_for(hopper(), {.registers = 32}, {Spread::strided, {2048}}), (Shape{32, 64}));
 }
 

@@ -222,7 +222,9 @@ void GraphCache::judge(Entry& entry) {
       const double slow_step_us = has_slots_ ? slow_step_in_a_slot_us
                                   : chained  ? slow_chained_step_us
                                              : slow_independent_step_us;
-      part.slow = *time_us > slow_step_us * static_cast<double>(part.piece->steps().size());
+      // In a single stream nothing would overlap anyway.
+      part.slow = (overlaps_kernels_ || overlaps_copies_) &&
+                  *time_us > slow_step_us * static_cast<double>(part.piece->steps().size());
     }
     all_slow = all_slow && part.slow;
     thrashing = thrashing || (!due && part.piece->rebuilds() >= most_rebuilds_in_a_row);

@@ -48,6 +48,7 @@ class GraphCache {
       : device_(&device),
         forced_(settings.mode == Mode::graphs),
         overlaps_copies_(settings.lanes[static_cast<std::size_t>(LaneKind::upload)] != 0),
+        overlaps_kernels_(settings.lanes[static_cast<std::size_t>(LaneKind::compute)] > 1),
         has_slots_(settings.batches_take_slots) {}
 
   /// Leaves `outline` empty if the batch is to run on streams. `fixed` is a fixed batch's number, or 0.
@@ -119,6 +120,7 @@ class GraphCache {
   DeviceState* device_;
   bool forced_;
   bool overlaps_copies_;
+  bool overlaps_kernels_;
   bool has_slots_;
   Signature signature_;
   Forecast forecast_;
