@@ -33,6 +33,8 @@ struct NodeSpec {
   bool same_attributes = false;
   /// For a copy: as `Backend::copy_by_kernel`. It can then be patched whatever its shape.
   bool by_kernel = false;
+  /// For such a copy: it waits for the kernel before it, and lets the next one start to load.
+  bool is_early_copy = false;
 };
 
 struct LoopSpec {
@@ -78,6 +80,8 @@ class GraphBackend {
   virtual NativeNode add(NativeGraph graph, const NodeSpec& spec) = 0;
   /// The edge is new, and closes no cycle. With `early`, both are kernels and `to` may start early.
   virtual void connect(NativeGraph graph, NativeNode from, NativeNode to, bool early) = 0;
+  /// Whether the copy would be a kernel that early edges may lead to and from, given `is_early_copy`.
+  virtual bool can_start_early(const NodeSpec& /*copy*/) { return false; }
   /// If `child` is only a few plain kernels in a chain, adds their likes and returns them in order; else nothing. An
   /// edge from a kernel may be early, unlike one from a child graph. `child` must outlive the launches.
   virtual std::vector<NativeNode> add_kernels_of(NativeGraph /*graph*/, NativeGraph /*child*/) { return {}; }

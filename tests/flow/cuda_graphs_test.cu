@@ -183,6 +183,27 @@ TEST_F(CudaGraphs, KernelsThatStartEarlyStillSeeTheirPredecessors) {
   }
 }
 
+TEST_F(CudaGraphs, ShortCopiesSeeTheirPredecessorsAndAreSeenAlsoOncePatched) {
+  constexpr Word rounds = 20;
+  Buffer<Word> x{device(), 2};
+  PinnedBuffer<Word> seen{device(), rounds};
+  Flow flow{device(), {Mode::graphs}};
+  flow.fill(x, 0);
+  flow.wait();
+  Words expected;
+  for (Word round = 0; round < rounds; ++round) {
+    flow.launch(stir_slowly, Shape{.early_start = true}, inout(x.subspan(0, 1)), round);
+    flow.copy(x.subspan(0, 1), seen.subspan(round, 1));
+    flow.copy(seen.subspan(round, 1), x.subspan(1, 1));
+    flow.launch(stir_slowly, Shape{.early_start = true}, inout(x.subspan(1, 1)), 1);
+    flow.submit();
+    expected.push_back(mixed(round == 0 ? 0 : expected.back(), round));
+  }
+  EXPECT_EQ(flow.read(x, 1), mixed(expected.back(), 1));
+  EXPECT_TRUE(std::ranges::equal(seen, expected));
+  EXPECT_EQ(flow.stats().patched, rounds - 1) << flow.stats().why_built;
+}
+
 TEST_F(CudaGraphs, PatchKeepsCooperativeAndClusterLaunchesAndSeesLambdaCaptures) {
   const Word cluster = device().profile().cluster_launch ? 2 : 1;
   Buffer<Word> x{device(), 1};

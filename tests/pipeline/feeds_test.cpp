@@ -130,6 +130,19 @@ TEST_P(Feeds, ALongRunInGraphsGivesTheSameResult) {
   }
 }
 
+TEST_P(Feeds, ChunksShareAPatchedGraphIfTheirAddressesNeverComeBack) {
+  constexpr std::size_t chunks = 100;
+  const Words x = pattern(chunks);
+  Buffer<Word> kept{device(), chunks};
+  GraphStats stats;
+  Pipeline{device(), {.chunk_size = 1}}.run(in(source_of(x)), [&](Chunk& chunk, Span<const Word> from) {
+    chunk.flow().copy(from, kept.subspan(chunk.offset(), from.size()));
+    stats = chunk.flow().stats();
+  });
+  EXPECT_EQ(contents(kept), x);
+  EXPECT_EQ(stats.built, 1);
+}
+
 TEST_P(Feeds, StateCarriesFromChunkToChunk) {
   const Words x = pattern(1000);
   Buffer<unsigned long long> sum{device(), 1};

@@ -11,6 +11,8 @@ namespace braid::detail {
 struct CopyArguments {
   Words from;
   Words to;
+  /// Whether it may have started early, or the next kernel may.
+  bool awaits_predecessor = false;
 };
 
 const void* copy_kernel(std::size_t word_bytes);

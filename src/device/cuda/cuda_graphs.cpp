@@ -25,6 +25,10 @@ cudaKernelNodeParams kernel_parameters(const void* function, const Shape& shape,
           nullptr};
 }
 
+bool is_copied_by_kernel(const NodeSpec& copy) {
+  return copy.by_kernel && kernels_can_address(copy.from) && kernels_can_address(copy.to);
+}
+
 /// Calls `kernel`, `memset`, or another of `calls`' members with the node's parameters in CUDA's
 /// form, and returns its status. Adding and patching differ only in those members.
 template <class Calls>
@@ -34,11 +38,12 @@ cudaError_t with_parameters(const NodeSpec& spec, const Calls& calls) {
     case NodeKind::kernel:
       return calls.kernel(kernel_parameters(spec.launch.kernel.on_gpu, spec.launch.shape, arguments.values));
     case NodeKind::copy: {
-      if (!spec.by_kernel || !kernels_can_address(spec.from) || !kernels_can_address(spec.to)) {
+      if (!is_copied_by_kernel(spec)) {
         return is_one_row(spec.to) ? calls.linear_copy(spec.from, spec.to)
                                    : calls.copy(copy_parameters(spec.from, spec.to));
       }
       CopyLaunch copy = plan_copy(spec.from, spec.to);
+      copy.arguments.awaits_predecessor = spec.is_early_copy;
       void* argument = &copy.arguments;
       return calls.kernel(kernel_parameters(copy.function, copy.shape, &argument));
     }
@@ -250,6 +255,11 @@ class CudaGraphs final : public GraphBackend {
       edge.type = cudaGraphDependencyTypeProgrammatic;
     }
     BRAID_CUDA(cudaGraphAddDependencies, graph, &from, &to, &edge, std::size_t{1});
+  }
+
+  bool can_start_early(const NodeSpec& copy) override {
+    return is_copied_by_kernel(copy) &&
+           kernels_->prepare({.kernel = {plan_copy(copy.from, copy.to).function}}).can_start_early;
   }
 
   std::vector<NativeNode> add_kernels_of(NativeGraph graph, NativeGraph child) override {

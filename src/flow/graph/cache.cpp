@@ -15,6 +15,9 @@ constexpr std::size_t fewest_gainful_nodes = 2;
 /// Building costs about three runs on streams. Each graph that is dropped before it has paid for
 /// itself makes the next shape wait longer.
 constexpr unsigned sightings_before_building = 3;
+/// Slots are sure to come back. One graph for all is built only once each of up to 8 could have.
+constexpr unsigned sightings_of_a_slot = 2;
+constexpr unsigned sightings_before_slots_share = 10;
 constexpr unsigned most_extra_sightings = 1024;
 constexpr std::uint64_t uses_that_pay = 8;
 constexpr unsigned returns_before_own_graphs = 16;
@@ -65,25 +68,29 @@ GraphCache::Entry* GraphCache::entry_of_shape(const Batch& batch, std::uint64_t 
   signature_.read(batch);
   const std::uint64_t hash = signature_.hash();
   const std::uint64_t places = signature_.hash_of_places();
-  const auto add_entry = [&](std::uint64_t with_hash) {
-    return &add(batch, with_hash, outside_graphs(batch), forced_ ? HostTies{} : HostTies{batch}, fewest_nodes);
+  const auto add_entry = [&](std::uint64_t user) {
+    Entry& added = add(batch, hash, outside_graphs(batch), forced_ ? HostTies{} : HostTies{batch}, fewest_nodes);
+    added.user = user;
+    return &added;
   };
-  Entry* entry = find(hash, fixed);
-  if (entry == nullptr && fixed != 0) {
-    // Graphs of its own need no patch or further capture. It shares its shape's while graphs are being dropped unpaid.
-    const bool shares = extra_sightings_ != 0;
-    entry = shares ? find(hash) : add_entry(hash);
-    if (!shares) entry->fixed = fixed;
+  // With graphs of its own, a fixed batch or a slot needs no patch or further capture. It gets none while graphs are
+  // being dropped unpaid.
+  const std::uint64_t user = fixed == 0 && has_slots_ ? places : fixed;
+  Entry* entry = find(hash, user);
+  if (entry == nullptr && user != 0) {
+    const bool deserves =
+        extra_sightings_ == 0 && (fixed != 0 || seen_often_enough(hash ^ places, sightings_of_a_slot));
+    entry = deserves ? add_entry(user) : find(hash);
   }
   if (entry == nullptr) {
-    if (!forced_ && fixed == 0 && !seen_often_enough(hash)) return nullptr;
-    entry = add_entry(hash);
+    const unsigned sightings = has_slots_ ? sightings_before_slots_share : sightings_before_building;
+    if (!forced_ && fixed == 0 && !seen_often_enough(hash, sightings)) return nullptr;
+    entry = add_entry(0);
   }
   if (takes_turns(*entry, places)) {
-    signature_.add(places);
-    entry = find(hash ^ places);
+    entry = find(hash, places);
     if (entry == nullptr) {
-      entry = add_entry(hash ^ places);
+      entry = add_entry(places);
       stats_.why_built = "the batch's addresses take turns, and each set gets a graph";
     }
   }
@@ -116,9 +123,9 @@ Ref<GraphPiece> GraphCache::piece_for(const Loop& loop) {
   return entry->parts.front().piece;
 }
 
-GraphCache::Entry* GraphCache::find(std::uint64_t hash, std::uint64_t fixed) {
+GraphCache::Entry* GraphCache::find(std::uint64_t hash, std::uint64_t user) {
   return to_front(std::ranges::find_if(entries_, [&](const Entry& entry) {
-    return entry.hash == hash && entry.fixed == fixed && entry.words == signature_.words();
+    return entry.hash == hash && entry.user == user && entry.words == signature_.words();
   }));
 }
 
@@ -134,19 +141,18 @@ bool GraphCache::takes_turns(Entry& entry, std::uint64_t places) {
   const bool is_last = recent[(entry.batches - 1) % recent.size()] == places;
   const bool came_back = !is_last && std::ranges::count(recent, places) != 0;
   recent[entry.batches++ % recent.size()] = places;
-  const unsigned needed = (has_slots_ ? 1 : returns_before_own_graphs) + extra_sightings_;
-  entry.returns = came_back ? std::min(entry.returns + 1, needed) : 0;
-  return entry.returns == needed && entry.rests_until != UINT64_MAX;
+  entry.returns = came_back ? std::min(entry.returns + 1, returns_before_own_graphs + extra_sightings_) : 0;
+  return entry.returns == returns_before_own_graphs + extra_sightings_ && entry.rests_until != UINT64_MAX;
 }
 
-bool GraphCache::seen_often_enough(std::uint64_t hash) {
+bool GraphCache::seen_often_enough(std::uint64_t hash, unsigned times) {
   sightings_.resize(shapes_watched);
   // A shape has two places to choose from, so that two which alternate cannot keep displacing each other.
   Sighting& first = sightings_[hash % shapes_watched];
   Sighting& second = sightings_[(hash % shapes_watched) ^ 1U];
   if (first.hash != hash) std::swap(first, second);
   if (first.hash != hash) first = {hash, 0};
-  if (++first.count < sightings_before_building + extra_sightings_) return false;
+  if (++first.count < times + extra_sightings_) return false;
   first = {};
   return true;
 }

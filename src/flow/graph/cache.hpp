@@ -80,8 +80,9 @@ class GraphCache {
     std::size_t steps = 0;
     HostTies ties = {};
     std::vector<CachedPart> parts = {};
-    /// The fixed batch that has it to itself, or 0.
-    std::uint64_t fixed = 0;
+    /// Who has it alone: a fixed batch's number, or the hash of some addresses. With 0 it serves any batch of its
+    /// shape.
+    std::uint64_t user = 0;
     std::uint64_t uses = 0;
     /// It runs on streams until it has been seen this often, for this reason.
     std::uint64_t rests_until = 0;
@@ -105,10 +106,10 @@ class GraphCache {
   Entry* entry_of_model(std::uint64_t model);
   /// Null while the shape has not been seen often enough.
   Entry* entry_of_shape(const Batch& batch, std::uint64_t fixed, std::size_t fewest_nodes);
-  Entry* find(std::uint64_t hash, std::uint64_t fixed = 0);
+  Entry* find(std::uint64_t hash, std::uint64_t user = 0);
   Entry* to_front(std::list<Entry>::iterator entry);
   bool takes_turns(Entry& entry, std::uint64_t places);
-  bool seen_often_enough(std::uint64_t hash);
+  bool seen_often_enough(std::uint64_t hash, unsigned times);
   Entry& add(const Batch& batch, std::uint64_t hash, const std::vector<bool>& outside, HostTies ties,
              std::size_t fewest_nodes);
   [[nodiscard]] std::string what_is_new(const Batch& batch) const;

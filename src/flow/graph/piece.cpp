@@ -13,6 +13,9 @@
 namespace braid::detail {
 namespace {
 
+/// As for a functor's kernel, starting early costs something in every block.
+constexpr std::size_t most_bytes_for_early_start = std::size_t{256} << 10U;
+
 /// Writes over stored bytes, and notices whether any changed.
 class Overwriter {
  public:
@@ -199,7 +202,8 @@ NodeSpec GraphPiece::spec_of(const Node& node, const Batch& batch, const Step& s
               .from = accesses[0].region,
               .to = accesses[1].region,
               .by_kernel = step.by_kernel || (step.stage == Stage::compute ? !is_one_row(accesses[0].region)
-                                                                           : !is_long_copy(batch, step))};
+                                                                           : !is_long_copy(batch, step)),
+              .is_early_copy = node.is_early_copy};
     case StepKind::fill:
       return {.kind = NodeKind::fill, .launch = step.launch, .to = accesses[0].region};
     default:
@@ -237,8 +241,14 @@ void GraphPiece::build(const Batch& batch, bool early_starts) {
   const auto may_be_early = [&](const std::vector<std::uint32_t>& after, bool can_start_early) {
     return early_starts && can_start_early && after.size() == 1;
   };
-  const auto starts_early = [&](std::size_t node) { return batch[part_.steps[node]].launch.shape.early_start; };
+  const auto starts_early = [&](std::size_t node) {
+    return nodes_[node].is_early_copy || batch[part_.steps[node]].launch.shape.early_start;
+  };
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    const Step& step = batch[part_.steps[i]];
+    nodes_[i].is_early_copy = early_starts && step.kind == StepKind::copy &&
+                              size_bytes(batch.accesses(step)[0].region) <= most_bytes_for_early_start &&
+                              graphs.can_start_early(spec_of(nodes_[i], batch, step));
     if (may_be_early(part_.after[i], starts_early(i))) has_early_follower[part_.after[i][0]] = true;
   }
   if (may_be_early(leaves, body.last_starts_early)) has_early_follower[leaves[0]] = true;
@@ -246,7 +256,8 @@ void GraphPiece::build(const Batch& batch, bool early_starts) {
   const auto connect = [&](const std::vector<std::uint32_t>& after, NativeNode to, bool can_start_early) {
     for (const std::uint32_t earlier : after) {
       const Node& from = nodes_[earlier];
-      const bool is_kernel = !from.kernels.empty() || batch[part_.steps[earlier]].kind == StepKind::launch;
+      const bool is_kernel =
+          !from.kernels.empty() || from.is_early_copy || batch[part_.steps[earlier]].kind == StepKind::launch;
       graphs.connect(body.graph, from.kernels.empty() ? from.native : from.kernels.back(), to,
                      is_kernel && may_be_early(after, can_start_early));
     }

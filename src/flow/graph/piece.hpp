@@ -56,6 +56,8 @@ class GraphPiece final : public Counted {
     Ref<GraphState> captured;
     /// Its kernels, if they are nodes of the piece's own graph; `native` is then the first.
     std::vector<NativeNode> kernels;
+    /// Set when the graph is built, since a patch keeps the edges.
+    bool is_early_copy = false;
   };
 
   Outcome bring_up_to_date(const Batch& batch);
