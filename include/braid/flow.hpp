@@ -334,7 +334,7 @@ class Flow {
                   "braid: declare an access, or capture the values instead");
     const detail::DeclarationList<Args...> declared{args...};
     const auto use = [&](const detail::Call& call) {
-      record({call.kind, call.invoke, call.arguments, capturing}, declared.view(), declared.where());
+      record({call.kind, call.invoke, call.arguments, capturing, call.is_const}, declared.view(), declared.where());
     };
     detail::with_passed([&](const auto&... values) { detail::with_call<Kind>(use, callable, values...); }, args...);
   }

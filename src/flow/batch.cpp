@@ -23,14 +23,16 @@ bool is_same(const std::source_location& a, const std::source_location& b) {
   return a.line() == b.line() && a.file_name() == b.file_name();
 }
 
-/// In all but their accesses and their arguments' values. The model's step is a launch, a copy or a fill.
+/// In all but their accesses and their arguments' values. The model's step is a launch, a copy, a fill or repeatable.
 bool is_same(const Step& step, const Step& model) {
   const Launch& a = step.launch;
   const Launch& b = model.launch;
   return step.kind == model.kind && step.lane == model.lane && step.stage == model.stage &&
-         step.by_kernel == model.by_kernel && a.kernel.on_gpu == b.kernel.on_gpu &&
-         a.kernel.on_host == b.kernel.on_host && a.shape == b.shape && a.items == b.items &&
-         a.arguments.types == b.arguments.types && is_same(step.origin.where, model.origin.where) &&
+         step.is_repeatable == model.is_repeatable && step.invoke == model.invoke &&
+         step.capturing.key == model.capturing.key && step.by_kernel == model.by_kernel &&
+         a.kernel.on_gpu == b.kernel.on_gpu && a.kernel.on_host == b.kernel.on_host && a.shape == b.shape &&
+         a.items == b.items && a.arguments.types == b.arguments.types &&
+         is_same(step.origin.where, model.origin.where) &&
          (step.origin.name == model.origin.name || std::strcmp(step.origin.name, model.origin.name) == 0);
 }
 
@@ -67,7 +69,8 @@ bool Batch::can_be_model() const {
     const Step& step = (*this)[index];
     const std::span types{step.launch.arguments.types, step.launch.arguments.count};
     const bool is_plain = step.kind == StepKind::launch || step.kind == StepKind::copy || step.kind == StepKind::fill;
-    if (!is_plain || step.checks_keys || std::ranges::any_of(types, &ValueType::copy)) return false;
+    if (!(is_plain || step.is_repeatable) || step.checks_keys || std::ranges::any_of(types, &ValueType::copy))
+      return false;
   }
   return true;
 }

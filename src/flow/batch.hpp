@@ -56,6 +56,8 @@ struct Step {
   bool by_kernel = false;
   /// It is the reason that its batch keeps some buffer alive.
   bool adds_owner = false;
+  /// A callable with a key that does not change itself, so that equal steps do equal work.
+  bool is_repeatable = false;
   Origin origin = {};
   Launch launch = {};
   Invoke invoke = nullptr;
@@ -78,7 +80,7 @@ class Batch {
   void expect(const Ref<KeptBatch>& model);
   /// The same, and takes all the model's steps. The model keeps their buffers alive.
   void repeat(const Ref<KeptBatch>& model);
-  /// Steps that run none of the caller's code on the host, and hold nothing but bytes.
+  /// Steps that hold nothing but bytes, and run none of the caller's code on the host unless it is repeatable.
   [[nodiscard]] bool can_be_model() const;
   /// A copy that keeps no buffer alive.
   [[nodiscard]] Ref<KeptBatch> as_model() const;

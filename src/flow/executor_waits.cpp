@@ -13,6 +13,8 @@ namespace {
 /// steps. A batch counts as several, since each holds storage.
 constexpr std::size_t work_between_polls = 512;
 constexpr std::size_t work_of_a_batch = 16;
+/// A wait that leaves so few batches has done a poll's job.
+constexpr std::size_t few_in_flight = 8;
 
 /// A caller this far ahead of the device waits, so that memory stays bounded. Empty submissions
 /// count only here.
@@ -113,6 +115,7 @@ void Executor::await(Lock& lock, std::vector<Place> places) {  // NOLINT(perform
   if (failures_.stopped()) return settle(lock, places);
   for (const Place& place : places) planner_.note_complete(place);
   retire();
+  if (in_flight_.size() <= few_in_flight) work_since_poll_ = 0;
 }
 
 /// Waits for these places and for all that is in the streams, whatever has failed. A ticket must not

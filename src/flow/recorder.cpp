@@ -157,6 +157,7 @@ void Recorder::call(const Call& call, std::span<const Declared> accesses, const 
                   : make_step(StepKind::on_stream, LaneKind::compute, {take_name("on_stream"), where}, call.arguments);
   step.invoke = call.invoke;
   step.capturing = call.capturing;
+  step.is_repeatable = call.capturing.keyed && call.is_const;
   as_step(step.origin, [&] {
     if (!on_host) {
       device.backend().prepare_library_call();

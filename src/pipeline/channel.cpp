@@ -95,6 +95,7 @@ Channel::Channel(const std::string& path, Direction direction, const GiveUp& giv
   if (descriptor < 0) throw_file_error(direction == Direction::upload ? "open" : "write", path, errno);
   file_ = std::make_unique<OpenFile>(descriptor, path);
   is_socket_ = ::isfdtype(descriptor, S_IFSOCK) == 1;
+  is_pipe_ = ::isfdtype(descriptor, S_IFIFO) == 1;
 }
 
 /// A named pipe that has not yet had a writer reads as ended, but is not ready.
@@ -121,6 +122,7 @@ std::size_t Channel::read_some(std::byte* to, std::size_t count, std::size_t ele
   const ssize_t got = ::read(file_->descriptor(), end, (count * element_bytes) - stray_.size());
   if (got < 0 && errno != EINTR && errno != EAGAIN) throw_file_error("read", file_->path(), errno);
   ended_ = got == 0;
+  flowing_ = is_pipe_ && got > 0;
   end += std::max<ssize_t>(got, 0);
   const std::size_t whole = static_cast<std::size_t>(end - to) / element_bytes;
   stray_.assign(to + (whole * element_bytes), end);

@@ -28,7 +28,10 @@ class Channel {
   /// is ready keeps one program at the other end of several from blocking.
   static std::vector<std::size_t> ready_among(std::span<const Channel* const> channels, const GiveUp& give_up);
 
-  /// For a channel that is ready: returns how many whole elements it read, which may be none.
+  /// Whether it is a pipe whose last read got something. It can then be read without asking whether it is ready.
+  [[nodiscard]] bool is_flowing() const noexcept { return flowing_; }
+
+  /// For a channel that is ready or flowing: returns how many whole elements it read, which may be none.
   std::size_t read_some(std::byte* to, std::size_t count, std::size_t element_bytes);
   [[nodiscard]] bool has_ended() const noexcept { return ended_; }
   /// Throws if the input ended inside an element.
@@ -48,6 +51,8 @@ class Channel {
   std::unique_ptr<OpenFile> file_;
   Direction direction_;
   bool is_socket_ = false;
+  bool is_pipe_ = false;
+  bool flowing_ = false;
   bool ended_ = false;
   /// The start of an element whose rest is still to come.
   std::vector<std::byte> stray_;

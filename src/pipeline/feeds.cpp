@@ -96,8 +96,11 @@ void Feeds::fill(std::span<const Parcel> rooms) {
         channels.push_back(channel);
       }
     }
-    if (channels.empty()) continue;
-    for (const std::size_t ready : Channel::ready_among(channels, give_up)) read_some(*waiting[ready]);
+    if (channels.size() == 1 && channels[0]->is_flowing()) {
+      read_some(*waiting[0]);
+    } else if (!channels.empty()) {
+      for (const std::size_t ready : Channel::ready_among(channels, give_up)) read_some(*waiting[ready]);
+    }
   }
 }
 

@@ -14,6 +14,11 @@ using CudaGraphs = OnGpu;
 
 __global__ void add(Word* x, Word amount) { *x += amount; }
 
+__global__ void add_slowly(Word* x, Word amount) {
+  __nanosleep(200'000);
+  *x += amount;
+}
+
 /// Lingers before it writes, so that a follower which started early and did not wait would show.
 __global__ void stir_slowly(Word* x, Word salt) {
   await_predecessor();
@@ -107,6 +112,39 @@ TEST_F(CudaGraphs, LibraryCallIsCapturedAnewUnlessItsKeyAndArgumentsAreTheSame) 
   EXPECT_EQ(flow.read(x, 0), 5 + 100 + 2000);
   EXPECT_EQ(flow.read(x, 1), 1 + 50 + 1000);
   EXPECT_EQ((std::array{plain, unkeyed, keyed}), (std::array{6, 6, 3}));
+}
+
+TEST_F(CudaGraphs, ALongSteadyLoopStillNoticesANewKeyOrNoKey) {
+  for (const bool rests : {false, true}) {
+    Buffer<Word> x{device(), 1};
+    Flow flow{device(), {rests ? Mode::automatic : Mode::graphs}};
+    flow.fill(x, 0);
+    flow.wait();
+    Word amount = 1;
+    Word expected = 0;
+    const auto call = [&amount](cudaStream_t stream, Word* value) { add<<<1, 1, 0, stream>>>(value, amount); };
+    for (Word round = 0; round < 120; ++round) {
+      const bool keyed = round < 100;
+      amount = keyed ? round / 30 : round;
+      flow.on_stream(keyed ? capturable(call, amount) : capturable(call), inout(x));
+      flow.launch(rests ? add_slowly : add, {1, 1}, inout(x), 1);
+      flow.wait();
+      expected += amount + 1;
+    }
+    EXPECT_EQ(flow.read(x), expected);
+  }
+}
+
+TEST_F(CudaGraphs, EachReplayStartsFromTheKeptStateOfAMutableCallable) {
+  Buffer<Word> x{device(), 1};
+  Flow flow{device(), {Mode::streams}};
+  flow.fill(x, 0);
+  const auto call = [count = Word{0}](cudaStream_t stream, Word* value) mutable {
+    add<<<1, 1, 0, stream>>>(value, ++count);
+  };
+  const FixedBatch fixed = flow.keep([&] { flow.on_stream(capturable(call, 0), inout(x)); });
+  for (int round = 0; round < 3; ++round) flow.replay(fixed);
+  EXPECT_EQ(flow.read(x), 3);
 }
 
 TEST_F(CudaGraphs, FixedBatchesThatTakeTurnsAreCapturedOnceEach) {

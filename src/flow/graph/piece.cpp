@@ -247,6 +247,7 @@ void GraphPiece::build(const Batch& batch, bool early_starts) {
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     const Step& step = batch[part_.steps[i]];
     nodes_[i].is_early_copy = early_starts && step.kind == StepKind::copy &&
+                              is_one_row(batch.accesses(step)[0].region) &&
                               size_bytes(batch.accesses(step)[0].region) <= most_bytes_for_early_start &&
                               graphs.can_start_early(spec_of(nodes_[i], batch, step));
     if (may_be_early(part_.after[i], starts_early(i))) has_early_follower[part_.after[i][0]] = true;
