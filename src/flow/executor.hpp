@@ -47,8 +47,8 @@ class Receipt final : public Counted {
 /// A batch on its way: it stays whole until all its steps have ended, and is then reused.
 struct Submission {
   Batch batch;
-  /// The number of the fixed batch that it replays, or 0.
-  std::uint64_t fixed = 0;
+  /// The fixed batch that it replays, if any.
+  FixedId fixed;
   /// Whether it is braid's own and not the caller's.
   bool is_own = false;
   /// How many of the caller's batches it is: none if it is empty, and several if they were held.
@@ -69,7 +69,8 @@ struct Submission {
     batch.clear();
     outline.clear();
     is_own = frontier_wanted = false;
-    fixed = batches = 0;
+    fixed = {};
+    batches = 0;
   }
 };
 

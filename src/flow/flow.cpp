@@ -85,6 +85,7 @@ FixedBatch Flow::keep_steps(const Callback<>& body) {
     if (owner->has_recycler()) Scratch::withdraw(*owner);
   }
   kept->is_model = kept->batch.can_be_model();
+  kept->life = std::make_shared<char>();
   return FixedBatch{std::move(kept)};
 }
 
@@ -99,7 +100,7 @@ Ticket Flow::replay(const FixedBatch& fixed) {
   } else {
     open.batch.append(kept->batch);
   }
-  open.fixed = kept->number;
+  open.fixed = {kept->number, kept->life};
   return submit();
 }
 

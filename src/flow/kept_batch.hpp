@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 
 #include "flow/batch.hpp"
 
@@ -17,9 +18,19 @@ class KeptBatch final : public Counted {
   bool is_model = false;
   /// Unlike its address, never used again.
   const std::uint64_t number = ++made;
+  /// For a fixed batch: lets its graphs notice that it has gone, without keeping its buffers.
+  std::shared_ptr<const void> life;
 
  private:
   static inline std::atomic<std::uint64_t> made = 0;
+};
+
+/// Names a fixed batch; with the number 0, none.
+struct FixedId {
+  std::uint64_t number = 0;
+  std::weak_ptr<const void> life = {};
+
+  [[nodiscard]] bool has_gone() const noexcept { return number != 0 && life.expired(); }
 };
 
 struct Loop {

@@ -69,6 +69,43 @@ TEST_P(FixedBatches, OfOneShapeEachKeepAGraphThatNeedsNoPatch) {
   EXPECT_EQ(stats.patched, 0);
 }
 
+TEST_P(FixedBatches, ThatHaveGoneLeaveTheirGraphsToOthersAndDisplaceNone) {
+  Buffer<Word> x = buffer_of({0});
+  Flow flow{device(), {Mode::graphs}};
+  const auto chain = [&](Word steps, Word salt) {
+    return flow.keep([&] {
+      for (Word step = 0; step < steps; ++step) stir(flow, x, salt);
+    });
+  };
+  const FixedBatch lasting = chain(1, 0);
+  flow.replay(lasting).wait();
+  Word expected = mixed(0, 0);
+  for (Word salt = 1; salt <= 50; ++salt) {
+    flow.replay(chain(1, salt)).wait();
+    expected = mixed(expected, salt);
+  }
+  EXPECT_EQ(flow.stats().built, 2);
+  EXPECT_EQ(flow.read(x), expected);
+
+  for (Word steps = 2; steps < 50; ++steps) flow.replay(chain(steps, 0)).wait();
+  const GraphStats before = flow.stats();
+  flow.replay(lasting).wait();
+  EXPECT_EQ(flow.stats().built, before.built);
+  EXPECT_EQ(flow.stats().patched, before.patched);
+}
+
+TEST_P(FixedBatches, GetGraphsOfTheirOwnAgainOnceACrowdHasPassed) {
+  Buffer<Word> x = buffer_of({0});
+  Flow flow{device(), {Mode::graphs}};
+  std::vector<FixedBatch> batches;
+  for (Word salt = 0; salt < 40; ++salt) {
+    batches.push_back(flow.keep([&] { stir(flow, x, salt); }));
+    flow.replay(batches.back());
+  }
+  for (std::size_t turn = 0; turn < 200; ++turn) flow.replay(batches[38 + (turn % 2)]);
+  EXPECT_LT(flow.stats().patched, 50);
+}
+
 TEST_P(FixedBatches, ShareAGraphWhenThereAreTooManyToKeep) {
   const GraphStats stats = replay_in_turn(device(), 100);
   EXPECT_LT(stats.built, 40);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/arithmetic.hpp"
 #include "device/names.hpp"
 
 namespace braid::detail {
@@ -43,7 +44,7 @@ constexpr std::uint64_t uses_between_judgements = 1024;
 
 }  // namespace
 
-void GraphCache::choose(const Batch& batch, std::uint64_t fixed, Planner& planner, Outline& outline) {
+void GraphCache::choose(const Batch& batch, const FixedId& fixed, Planner& planner, Outline& outline) {
   const auto decline = [this](const char* reason) { why_on_streams_ = reason; };
   const std::size_t fewest_nodes = forced_ ? 1 : fewest_gainful_nodes;
   if (batch.size() < fewest_nodes) return decline("the batch has too few steps for a graph to gain");
@@ -64,7 +65,7 @@ GraphCache::Entry* GraphCache::entry_of_model(std::uint64_t model) {
   return model == 0 ? nullptr : to_front(std::ranges::find(entries_, model, &Entry::regions_of_model));
 }
 
-GraphCache::Entry* GraphCache::entry_of_shape(const Batch& batch, std::uint64_t fixed, std::size_t fewest_nodes) {
+GraphCache::Entry* GraphCache::entry_of_shape(const Batch& batch, const FixedId& fixed, std::size_t fewest_nodes) {
   signature_.read(batch);
   const std::uint64_t hash = signature_.hash();
   const std::uint64_t places = signature_.hash_of_places();
@@ -73,18 +74,24 @@ GraphCache::Entry* GraphCache::entry_of_shape(const Batch& batch, std::uint64_t 
     added.user = user;
     return &added;
   };
-  // With graphs of its own, a fixed batch or a slot needs no patch or further capture. It gets none while graphs are
-  // being dropped unpaid.
-  const std::uint64_t user = fixed == 0 && has_slots_ ? places : fixed;
+  // With graphs of its own, a fixed batch or a slot needs no patch or further capture.
+  const bool is_fixed = fixed.number != 0;
+  const std::uint64_t user = !is_fixed && has_slots_ ? places : fixed.number;
   Entry* entry = find(hash, user);
   if (entry == nullptr && user != 0) {
-    const bool deserves =
-        extra_sightings_ == 0 && (fixed != 0 || seen_often_enough(hash ^ places, sightings_of_a_slot));
-    entry = deserves ? add_entry(user) : find(hash);
+    if (is_fixed) entry = find_vacant(hash);
+    if (entry == nullptr && seen_often_enough(hash ^ (user * golden_ratio), is_fixed ? 1 : sightings_of_a_slot))
+      entry = add_entry(user);
+    if (entry == nullptr) {
+      entry = find(hash);
+    } else {
+      entry->user = user;
+      entry->fixed = fixed;
+    }
   }
   if (entry == nullptr) {
     const unsigned sightings = has_slots_ ? sightings_before_slots_share : sightings_before_building;
-    if (!forced_ && fixed == 0 && !seen_often_enough(hash, sightings)) return nullptr;
+    if (!forced_ && !is_fixed && !seen_often_enough(hash, sightings)) return nullptr;
     entry = add_entry(0);
   }
   if (takes_turns(*entry, places)) {
@@ -129,6 +136,12 @@ GraphCache::Entry* GraphCache::find(std::uint64_t hash, std::uint64_t user) {
   }));
 }
 
+GraphCache::Entry* GraphCache::find_vacant(std::uint64_t hash) {
+  return to_front(std::ranges::find_if(entries_, [&](const Entry& entry) {
+    return entry.hash == hash && entry.fixed.has_gone() && entry.words == signature_.words();
+  }));
+}
+
 GraphCache::Entry* GraphCache::to_front(std::list<Entry>::iterator entry) {
   if (entry == entries_.end()) return nullptr;
   entries_.splice(entries_.begin(), entries_, entry);
@@ -168,7 +181,11 @@ std::vector<bool> GraphCache::outside_graphs(const Batch& batch) const {
 
 GraphCache::Entry& GraphCache::add(const Batch& batch, std::uint64_t hash, const std::vector<bool>& outside,
                                    HostTies ties, std::size_t fewest_nodes) {
-  Entry entry{signature_.words(), hash, batch.size(), std::move(ties)};
+  Entry entry;
+  entry.words = signature_.words();
+  entry.hash = hash;
+  entry.steps = batch.size();
+  entry.ties = std::move(ties);
   for (Part& part : partition(batch, outside, entry.ties.cohorts(), fewest_nodes)) {
     CachedPart& cached = entry.parts.emplace_back();
     cached.step = part.steps.front();
@@ -183,6 +200,7 @@ GraphCache::Entry& GraphCache::add(const Batch& batch, std::uint64_t hash, const
     stats_.why_built = what_is_new(batch);
   }
 
+  if (entries_.size() == most_entries) entries_.remove_if([](const Entry& each) { return each.fixed.has_gone(); });
   if (entries_.size() == most_entries) {
     const bool paid = entries_.back().uses >= uses_that_pay;
     extra_sightings_ = paid ? extra_sightings_ / 2 : std::min((2 * extra_sightings_) + 1, most_extra_sightings);

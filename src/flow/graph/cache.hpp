@@ -51,8 +51,8 @@ class GraphCache {
         overlaps_kernels_(settings.lanes[static_cast<std::size_t>(LaneKind::compute)] > 1),
         has_slots_(settings.batches_take_slots) {}
 
-  /// Leaves `outline` empty if the batch is to run on streams. `fixed` is a fixed batch's number, or 0.
-  void choose(const Batch& batch, std::uint64_t fixed, Planner& planner, Outline& outline);
+  /// Leaves `outline` empty if the batch is to run on streams.
+  void choose(const Batch& batch, const FixedId& fixed, Planner& planner, Outline& outline);
   /// What the next batch is likely to repeat; null at first.
   [[nodiscard]] const Ref<KeptBatch>& model() const noexcept { return forecast_.next(); }
   Ref<GraphPiece> piece_for(const Loop& loop);
@@ -83,6 +83,7 @@ class GraphCache {
     /// Who has it alone: a fixed batch's number, or the hash of some addresses. With 0 it serves any batch of its
     /// shape.
     std::uint64_t user = 0;
+    FixedId fixed = {};
     std::uint64_t uses = 0;
     /// It runs on streams until it has been seen this often, for this reason.
     std::uint64_t rests_until = 0;
@@ -105,8 +106,10 @@ class GraphCache {
 
   Entry* entry_of_model(std::uint64_t model);
   /// Null while the shape has not been seen often enough.
-  Entry* entry_of_shape(const Batch& batch, std::uint64_t fixed, std::size_t fewest_nodes);
+  Entry* entry_of_shape(const Batch& batch, const FixedId& fixed, std::size_t fewest_nodes);
   Entry* find(std::uint64_t hash, std::uint64_t user = 0);
+  /// One of this shape whose fixed batch has gone.
+  Entry* find_vacant(std::uint64_t hash);
   Entry* to_front(std::list<Entry>::iterator entry);
   bool takes_turns(Entry& entry, std::uint64_t places);
   bool seen_often_enough(std::uint64_t hash, unsigned times);
