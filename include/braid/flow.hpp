@@ -90,7 +90,7 @@ detail::Capturable<std::decay_t<const F>> capturable(const F& callable) {
 
 /// The same, but it is captured anew only when the key or one of the step's arguments has changed.
 /// So the key must cover everything else that the callable's work depends on: its captures, or a
-/// `std::function`'s target.
+/// `std::function`'s target. A callable that can be called as a const must not change itself.
 template <class F>
 detail::Capturable<std::decay_t<const F>> capturable(const F& callable, std::uint64_t key) {
   // Functions of one type differ only in their addresses.
@@ -122,6 +122,7 @@ class FixedBatch {
 /// A flow serves one thread at a time. A call from one of its own steps or its tickets' callbacks throws `UsageError`.
 class Flow {
  public:
+  /// The first flow on a GPU loads braid's own kernels; like any load in CUDA, that may wait for running kernels.
   explicit Flow(Device device, const FlowOptions& options = {});
   Flow(Flow&&) noexcept = default;
   Flow& operator=(Flow&&) noexcept = default;

@@ -129,7 +129,8 @@ class Chooser {
   /// For a kernel that starts early: larger blocks, while they leave the busiest SM at most an eighth more to do.
   [[nodiscard]] std::size_t functor_block(std::size_t fullest, std::size_t threads) const {
     std::size_t block = spread_over_sms(fullest, threads);
-    if (work_.extent.x * work_.extent.y * work_.extent.z > detail::most_items_for_early_start) return block;
+    const std::size_t items = work_.extent.x * work_.extent.y * work_.extent.z;
+    if (profile_->compute_major < 9 || items > detail::most_items_for_early_start) return block;
     if (block == block_for_all_schedulers && kernel_->registers <= registers_of_a_light_kernel &&
         2 * blocks_on_sm(2 * block) >= blocks_on_sm(block))
       block *= 2;

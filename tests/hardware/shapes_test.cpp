@@ -43,6 +43,12 @@ TEST(Shapes, AKernelThatStartsEarlyGetsLargeBlocksWhileTheSmsShareThemEvenly) {
   }
 }
 
+TEST(Shapes, BlocksDoNotGrowOnAGpuWhereNothingStartsEarly) {
+  Profile older = hopper();
+  older.compute_major = 8;
+  EXPECT_EQ(shape_for(older, {.registers = 32}, {Spread::strided, {4096}}), (Shape{32, 128}));
+}
+
 TEST(Shapes, ASmallGpuStillGivesAShortKernelAThreadForEachItem) {
   const Shape shape = shape_for(Profile::of_capability(7, 5, 2), {.registers = 32},
                                 {Spread::strided, {detail::most_items_without_strides}});

@@ -33,7 +33,7 @@ struct Call {
   Invoke invoke = nullptr;
   Arguments arguments;
   Capturing capturing = {};
-  /// Whether `invoke` leaves the callable as it was.
+  /// Whether it is an `on_stream` callable that can be called as a const.
   bool is_const = false;
 };
 
@@ -52,16 +52,13 @@ void call_for_effect(F& callable, const Args&... args) {
 
 template <CallKind Kind, class F, class... Values>
 struct Invoker {
-  static constexpr bool is_const = std::conjunction_v<std::bool_constant<Kind == CallKind::on_stream>,
-                                                      std::is_invocable<const F&, NativeStream&, const Values&...>>;
-
   static void invoke(void* const* values, NativeStream stream) {
     run(values, stream, std::index_sequence_for<Values...>{});
   }
 
   template <std::size_t... I>
   static void run(void* const* values, [[maybe_unused]] NativeStream stream, std::index_sequence<I...> /*unused*/) {
-    auto& callable = *static_cast<std::conditional_t<is_const, const F, F>*>(values[0]);
+    F& callable = *static_cast<F*>(values[0]);
     if constexpr (Kind == CallKind::host) {
       detail::call_for_effect(callable, *static_cast<const Values*>(values[I + 1])...);
     } else {
@@ -73,8 +70,9 @@ struct Invoker {
 template <CallKind Kind, class Use, class F, class... Values>
 void with_call(const Use& use, const F& callable, const Values&... values) {
   ArgumentList<F, Values...> list{callable, values...};
-  using Typed = Invoker<Kind, F, Values...>;
-  use(Call{Kind, &Typed::invoke, list.view(), {}, Typed::is_const});
+  constexpr bool is_const = std::conjunction_v<std::bool_constant<Kind == CallKind::on_stream>,
+                                               std::is_invocable<const F&, NativeStream&, const Values&...>>;
+  use(Call{Kind, &Invoker<Kind, F, Values...>::invoke, list.view(), {}, is_const});
 }
 
 }  // namespace braid::detail

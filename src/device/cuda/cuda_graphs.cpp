@@ -258,6 +258,7 @@ class CudaGraphs final : public GraphBackend {
   }
 
   bool can_start_early(const NodeSpec& copy) override {
+    const BesideCaptures scope{index_};
     return is_copied_by_kernel(copy) &&
            kernels_->prepare({.kernel = {plan_copy(copy.from, copy.to).function}}).can_start_early;
   }
