@@ -2,6 +2,10 @@
 // which either CUDA stages or the program does.
 #pragma once
 
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
+
 #include <algorithm>
 #include <memory>
 #include <string>
@@ -19,15 +23,33 @@ struct CopyWords {
   }
 };
 
+struct Staging {
+  /// Whether kernels make the copies, which only pinned memory allows.
+  bool by_kernel = false;
+  /// Whether the inputs bypass the CPU's caches on their way to pinned memory, where the CPU is an x86.
+  bool streaming = false;
+};
+
 struct Lanes {
-  Lanes(Matrices& matrices, bool with_kernels) : m(matrices), by_kernel(with_kernels) {
+  Lanes(Matrices& matrices, Staging how) : m(matrices), staging(how) {
     // cuBLAS sets itself up in its first calls, which are kept out of the captures.
     multiply();
     first.finish();
   }
 
+  void stage(const std::vector<float>& from, braid::PinnedBuffer<float>& to) const {
+#ifdef __SSE__
+    if (staging.streaming) {
+      // NOLINTNEXTLINE(portability-simd-intrinsics)
+      for (std::size_t i = 0; i < elements; i += 4) _mm_stream_ps(to.data() + i, _mm_loadu_ps(from.data() + i));
+      return _mm_sfence();
+    }
+#endif
+    std::copy(from.begin(), from.end(), to.begin());
+  }
+
   void copy(const float* from, float* to, cudaMemcpyKind kind) const {
-    if (by_kernel) return launch_each(first.stream(), matrix_bytes / sizeof(float4), CopyWords{}, from, to);
+    if (staging.by_kernel) return launch_each(first.stream(), matrix_bytes / sizeof(float4), CopyWords{}, from, to);
     check(cudaMemcpyAsync(to, from, matrix_bytes, kind, first.stream()));
   }
   void upload(const float* from, braid::Buffer<float>& to) const { copy(from, to.data(), cudaMemcpyHostToDevice); }
@@ -59,9 +81,9 @@ struct Lanes {
   /// The first matrix goes up while the second is staged. `rest` issues the products and the download.
   template <class Rest>
   void run_staged(const Rest& rest) {
-    std::copy(m.a.begin(), m.a.end(), pinned_a.begin());
+    stage(m.a, pinned_a);
     upload(pinned_a.data(), m.x);
-    std::copy(m.b.begin(), m.b.end(), pinned_b.begin());
+    stage(m.b, pinned_b);
     upload(pinned_b.data(), m.y);
     rest();
     collect();
@@ -73,8 +95,7 @@ struct Lanes {
   }
 
   Matrices& m;
-  /// Whether kernels make the copies, which only pinned memory allows.
-  bool by_kernel;
+  Staging staging;
   BlasStream first{m.gpu}, second{m.gpu};
   SharedEvent forked = new_event(), joined = new_event();
   braid::PinnedBuffer<float> pinned_a{m.gpu, elements}, pinned_b{m.gpu, elements}, pinned_result{m.gpu, elements};
@@ -83,31 +104,32 @@ struct Lanes {
 /// Each version has lanes of its own, so that none finds its pinned memory left in the cache by another.
 inline void add_by_hand(std::vector<Version>& versions, Matrices& m) {
   const auto add = [&](const std::string& how, const auto& run) { versions.push_back({Written::by_hand, how, run}); };
-  auto lanes = std::make_shared<Lanes>(m, false);
+  auto lanes = std::make_shared<Lanes>(m, Staging{});
   add("two streams; CUDA stages the copies", [lanes] { lanes->run_unstaged([&] { lanes->multiply(); }); });
   const Executable products = capture(lanes->first.stream(), [&] { lanes->multiply(); });
   add("a graph of the products; CUDA stages the copies",
       [lanes, products] { lanes->run_unstaged([&] { products.launch(lanes->first.stream()); }); });
 
-  for (const bool by_kernel : {false, true}) {
-    const std::string staging = by_kernel ? "; pinned staging, copied by kernels" : "; pinned staging";
-    lanes = std::make_shared<Lanes>(m, by_kernel);
+  for (const Staging how : {Staging{}, {.by_kernel = true}, {.by_kernel = true, .streaming = true}}) {
+    const std::string staging = std::string{"; pinned staging"} + (how.streaming ? " by streaming stores" : "") +
+                                (how.by_kernel ? ", copied by kernels" : "");
+    lanes = std::make_shared<Lanes>(m, how);
     add("two streams" + staging, [lanes] { lanes->run_staged([&] { lanes->multiply_and_download(); }); });
 
-    lanes = std::make_shared<Lanes>(m, by_kernel);
+    lanes = std::make_shared<Lanes>(m, how);
     const Executable rest = capture(lanes->first.stream(), [&] { lanes->multiply_and_download(); });
     add("a graph after the uploads" + staging,
         [lanes, rest] { lanes->run_staged([&] { rest.launch(lanes->first.stream()); }); });
 
-    lanes = std::make_shared<Lanes>(m, by_kernel);
+    lanes = std::make_shared<Lanes>(m, how);
     const Executable everything = capture(lanes->first.stream(), [&] {
       lanes->upload(lanes->pinned_a.data(), m.x);
       lanes->upload(lanes->pinned_b.data(), m.y);
       lanes->multiply_and_download();
     });
     add("a graph with all the copies" + staging, [lanes, everything, &m] {
-      std::copy(m.a.begin(), m.a.end(), lanes->pinned_a.begin());
-      std::copy(m.b.begin(), m.b.end(), lanes->pinned_b.begin());
+      lanes->stage(m.a, lanes->pinned_a);
+      lanes->stage(m.b, lanes->pinned_b);
       everything.launch(lanes->first.stream());
       lanes->collect();
     });
