@@ -28,7 +28,9 @@ add_executable(braid-tests
   flow/lifetime_test.cpp
   flow/loops_test.cpp
   flow/overlap_test.cpp
+  flow/pitched_order_test.cpp
   flow/pitched_test.cpp
+  flow/pitched_views_test.cpp
   flow/planner_test.cpp
   flow/random_program.cpp
   flow/random_program_test.cpp

@@ -1,10 +1,9 @@
-// Rectangles and boxes of pitched arrays: copied, filled and declared.
+// Rectangles and boxes of pitched arrays, copied and filled.
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <cstring>
 
-#include "support/fixtures.hpp"
+#include "flow/arena.hpp"
 #include "transfer/transfer.hpp"
 
 namespace braid::test {
@@ -13,111 +12,7 @@ namespace {
 using Pitched = OnBothDevices;
 ON_BOTH_DEVICES(Pitched);
 
-using Bytes = std::vector<std::uint8_t>;
-
-enum class Kind : std::uint8_t { device, pinned, ordinary };
 constexpr std::array all_kinds{Kind::device, Kind::pinned, Kind::ordinary};
-
-/// Memory of one kind, beside a model of what each of its bytes should be.
-class Arena {
- public:
-  Arena(Device device, Kind kind, std::size_t bytes, Word seed) : device_(device), model_(bytes) {
-    // Words from `pattern` repeat their low bytes too soon to show every misplaced row.
-    Words noise = pattern((bytes / sizeof(Word)) + 1, seed);
-    for (Word& word : noise) word = mixed(word ^ (word >> 15U), word >> 9U);
-    std::memcpy(model_.data(), noise.data(), bytes);
-    if (kind == Kind::device) memory_ = on_device_ = Buffer<std::uint8_t>{device, bytes};
-    if (kind == Kind::pinned) memory_ = pinned_ = PinnedBuffer<std::uint8_t>{device, bytes};
-    if (kind == Kind::ordinary) memory_ = ordinary_ = Bytes(bytes);
-    device.copy(model_, memory_);
-  }
-
-  template <class T = Word>
-  [[nodiscard]] Span<T> span() const {
-    return {reinterpret_cast<T*>(memory_.data()), memory_.size() / sizeof(T)};
-  }
-
-  /// The model's bytes for a view of this memory, row after row.
-  template <class View>
-  [[nodiscard]] Bytes read(const View& view) {
-    Bytes bytes;
-    for_each_row(view, [&](const std::uint8_t* row, std::size_t size) { bytes.insert(bytes.end(), row, row + size); });
-    return bytes;
-  }
-
-  template <class View>
-  void expect(const View& view, const Bytes& bytes) {
-    const std::uint8_t* next = bytes.data();
-    for_each_row(view, [&](std::uint8_t* row, std::size_t size) {
-      std::memcpy(row, next, size);
-      next += size;
-    });
-  }
-
-  template <class View, class T>
-  void expect_filled(const View& view, const T& value) {
-    for_each_row(view, [&](std::uint8_t* row, std::size_t size) {
-      for (std::size_t at = 0; at < size; at += sizeof(T)) std::memcpy(row + at, &value, sizeof(T));
-    });
-  }
-
-  /// Compares every byte, so a write outside a view shows too.
-  [[nodiscard]] testing::AssertionResult is_as_expected() const {
-    Bytes actual(model_.size());
-    device_.copy(memory_, actual);
-    if (actual == model_) return testing::AssertionSuccess();
-    return testing::AssertionFailure() << "byte " << std::ranges::mismatch(actual, model_).in1 - actual.begin()
-                                       << " of " << actual.size() << " is the first that differs";
-  }
-
- private:
-  std::uint8_t* in_model(const void* data) {
-    return model_.data() + (static_cast<const std::uint8_t*>(data) - memory_.data());
-  }
-  template <class T, class Visit>
-  void for_each_row(Span<T> view, const Visit& visit) {
-    visit(in_model(view.data()), view.size() * sizeof(T));
-  }
-  template <class T, class Visit>
-  void for_each_row(Rect<T> view, const Visit& visit) {
-    for (std::size_t y = 0; y < view.height(); ++y)
-      visit(in_model(view.data()) + (y * view.pitch_bytes()), view.width() * sizeof(T));
-  }
-  template <class T, class Visit>
-  void for_each_row(Box<T> view, const Visit& visit) {
-    for (std::size_t z = 0; z < view.depth(); ++z) {
-      for (std::size_t y = 0; y < view.height(); ++y)
-        visit(in_model(view.data()) + (z * view.slice_pitch_bytes()) + (y * view.pitch_bytes()),
-              view.width() * sizeof(T));
-    }
-  }
-
-  Device device_;
-  Bytes model_;
-  Buffer<std::uint8_t> on_device_;
-  PinnedBuffer<std::uint8_t> pinned_;
-  Bytes ordinary_;
-  Span<std::uint8_t> memory_;
-};
-
-struct Extent {
-  std::size_t width;
-  std::size_t height;
-  std::size_t depth;
-};
-
-/// Room for `inset`, with a margin of up to 3.
-std::size_t bytes_for(Extent size, std::size_t element_bytes = sizeof(Word)) {
-  return (size.width + 4) * (size.height + 4) * (size.depth + 1) * element_bytes;
-}
-
-/// A box with gaps between its rows and its slices, which differ with the margin.
-template <class T = Word>
-Box<T> inset(const Arena& arena, Extent size, std::size_t margin) {
-  const Box all{arena.span<T>(), size.width + margin,     size.height + margin,
-                size.depth + 1,  size.width + margin + 1, size.height + margin + 1};
-  return all.subbox(margin, 1, 1, size.width, size.height, size.depth);
-}
 
 std::string between(Kind from, Kind to) {
   constexpr std::array names{"device", "pinned", "ordinary"};
@@ -147,18 +42,6 @@ void copy_boxes(Flow& flow, Extent size) {
   copy_between_all_kinds(
       flow, bytes_for(size, sizeof(T)), [&](const Arena& arena) { return inset<T>(arena, size, 1); },
       [&](const Arena& arena) { return inset<T>(arena, size, 3); });
-}
-
-TEST(PitchedViews, PartsKeepThePitchesAndStartAtTheirFirstElement) {
-  Words values(200);
-  const Box all{values, 5, 4, 3, 8, 6};
-  const Box<const Word> part = all.subbox(1, 2, 1, 3, 2, 2);
-  EXPECT_EQ(part.data(), &values[48 + 16 + 1]);
-  EXPECT_EQ((std::array{part.width(), part.height(), part.depth(), part.pitch_elements()}),
-            (std::array<std::size_t, 4>{3, 2, 2, 8}));
-  EXPECT_EQ(part.slice_pitch_bytes(), 48 * sizeof(Word));
-  EXPECT_EQ(part.slice(1).subrect(2, 1, 1, 1).data(), &values[96 + 24 + 3]);
-  EXPECT_EQ(Box(values.data(), 5, 4, 3, PitchBytes{32}, 6).subbox(1, 2, 1, 1, 1, 1).data(), part.data());
 }
 
 TEST_P(Pitched, RectanglesAreCopiedBetweenAllKindsOfMemoryInEveryMode) {
@@ -444,68 +327,6 @@ TEST_P(Pitched, AGraphBuiltOrCapturedByHandCopiesAndSetsViews) {
   }
 }
 
-/// Whether a step that makes the second access runs while one that makes the first is held.
-void expect_together(Device device, bool together, const detail::Mention& first, const detail::Mention& second) {
-  for (const bool one_batch : {true, false}) {
-    Flow flow{device};
-    Signal go{device};
-    Signal ran{device};
-    hold(flow, go, first);
-    if (!one_batch) flow.submit();
-    raise(flow, ran, second);
-    flow.submit();
-    EXPECT_TRUE(together ? ran.comes() : ran.stays_down()) << "line " << second.where.line();
-    go.raise();
-    EXPECT_TRUE(ran.comes());
-  }
-}
-
-TEST_P(Pitched, BoxesThatTouchButShareNoElementRunTogether) {
-  Buffer<Word> x{device(), 16 * 10 * 8};
-  const Box all{x, 12, 8, 8, 16, 10};
-  const detail::Mention centre = writes(all.subbox(2, 2, 2, 4, 4, 4));
-  expect_together(device(), true, centre, writes(all.subbox(6, 0, 0, 6, 8, 8)));
-  expect_together(device(), true, centre, writes(all.subbox(0, 1, 0, 12, 1, 8)));
-  expect_together(device(), true, centre, writes(all.slice(6)));
-  expect_together(device(), true, centre, writes(all.slice(3).subrect(0, 0, 2, 8)));
-  // From the end of one of its slices to the start of the next.
-  expect_together(device(), true, centre, writes(x.subspan((2 * 160) + (5 * 16) + 6, (7 * 16) - 4)));
-  expect_together(device(), true, reads(all), reads(all.subbox(2, 2, 2, 4, 4, 4)));
-}
-
-TEST_P(Pitched, OneSharedElementOrdersTwoSteps) {
-  Buffer<Word> x{device(), 16 * 10 * 8};
-  const Box all{x, 12, 8, 8, 16, 10};
-  const Box centre = all.subbox(2, 2, 2, 4, 4, 4);
-  expect_together(device(), false, writes(centre), writes(all.subbox(5, 5, 5, 3, 3, 3)));
-  expect_together(device(), false, reads(centre), writes(all.subbox(0, 0, 0, 3, 3, 3)));
-  expect_together(device(), false, writes(centre), reads(all.slice(3).subrect(5, 0, 4, 3)));
-  expect_together(device(), false, writes(centre), reads(x.subspan((2 * 160) + (5 * 16) + 6, (7 * 16) - 3)));
-  expect_together(device(), false, writes(x.subspan((5 * 160) + (5 * 16) + 5, 1)), reads(centre));
-  // Another pitch over the same memory: only its second row meets the box.
-  expect_together(device(), false, writes(centre), reads(Rect{x, 1, 2, (2 * 160) + (2 * 16) + 2}));
-}
-
-TEST_P(Pitched, AHaloIsCopiedWhileTheInteriorIsStillBeingUpdated) {
-  constexpr Extent size{8, 6, 4};
-  Arena x{device(), Kind::device, bytes_for(size), 1};
-  Arena y{device(), Kind::device, bytes_for(size), 2};
-  const Box face = inset(x, size, 1).subbox(0, 5, 0, 8, 1, 4);
-  const Box ghosts = inset(y, size, 1).subbox(0, 0, 0, 8, 1, 4);
-  Flow flow{device()};
-  Signal go{device()};
-  Signal arrived{device()};
-  hold(flow, go, writes(inset(x, size, 1).subbox(0, 0, 0, 8, 5, 4)));
-  flow.copy(face, ghosts);
-  raise(flow, arrived, reads(ghosts));
-  flow.submit();
-  EXPECT_TRUE(arrived.comes());
-  go.raise();
-  flow.wait();
-  y.expect(ghosts, x.read(face));
-  EXPECT_TRUE(y.is_as_expected());
-}
-
 TEST_P(Pitched, EmptyViewsAreAcceptedAndTouchNothing) {
   constexpr Extent size{4, 4, 4};
   Arena x{device(), Kind::device, bytes_for(size), 1};
@@ -517,46 +338,6 @@ TEST_P(Pitched, EmptyViewsAreAcceptedAndTouchNothing) {
   flow.fill(Box<Word>{nullptr, 0, 0, 0, PitchBytes{0}, 0}, 1);
   flow.wait();
   EXPECT_TRUE(x.is_as_expected());
-}
-
-TEST(PitchedViews, ALayoutThatCannotBeIsRefusedWithItsLine) {
-  Words values(100);
-  Word* const data = values.data();
-  EXPECT_EQ(Box(values, 4, 2, 3, 6, 7).subbox(3, 1, 2, 1, 1, 1).data(), &values[93]);
-  EXPECT_TRUE(throws<UsageError>([&] { return Box(values, 5, 3, 3, 6, 7); }, {"Box", "outside the 100", line()}));
-  EXPECT_TRUE(throws<UsageError>([&] { return Box(values, 4, 2, 2, 3, 2); }, {"overlap", "in elements", line()}));
-  EXPECT_TRUE(throws<UsageError>([&] { return Box(values, 4, 3, 2, 4, 2); }, {"2 rows apart", line()}));
-  EXPECT_TRUE(throws<UsageError>([&] { return Rect(data, 4, 2, PitchBytes{4}); }, {"Rect", "overlap", line()}));
-  EXPECT_TRUE(throws<UsageError>([&] { return Rect(data, 4, 2, PitchBytes{18}); }, {"aligned to 4", line()}));
-  EXPECT_TRUE(throws<UsageError>([&] { return Box(data, 4, 2, 2, PitchBytes{12}, 2); }, {"overlap", line()}));
-}
-
-TEST(PitchedViews, APartOutsideItsViewIsRefusedWithItsAxis) {
-  Words values(100);
-  const Box all{values, 4, 3, 2, 5, 4};
-  EXPECT_TRUE(throws<UsageError>([&] { return all.subbox(1, 0, 0, 4, 1, 1); }, {"columns", line()}));
-  EXPECT_TRUE(throws<UsageError>([&] { return all.subbox(0, 3, 0, 1, 1, 1); }, {"rows", line()}));
-  EXPECT_TRUE(throws<UsageError>([&] { return all.subbox(0, 0, 0, 1, 1, 3); }, {"slices", line()}));
-  EXPECT_TRUE(throws<UsageError>([&] { return all.slice(2); }, {"slices", line()}));
-  EXPECT_TRUE(throws<UsageError>([&] { return all.slice(1).subrect(4, 0, 1, 1); }, {"columns", line()}));
-  EXPECT_TRUE(throws<UsageError>([&] { return all.subbox(SIZE_MAX, 0, 0, 2, 1, 1); }, {"columns"}));
-  EXPECT_TRUE(throws<UsageError>([&] { return all.subbox(0, 0, 1, 1, 1, SIZE_MAX); }, {"slices"}));
-}
-
-TEST(PitchedViews, SizesWhoseProductsWrapRoundAreRefused) {
-  Words values(100);
-  for (const std::size_t huge : {SIZE_MAX, (SIZE_MAX / 2) + 1, (SIZE_MAX / 4) + 3, (SIZE_MAX / 16) + 3}) {
-    // Width, height, depth, pitch and rows to a slice, in turn.
-    for (std::size_t which = 0; which < 5; ++which) {
-      std::array<std::size_t, 5> n{2, 2, 2, 4, 2};
-      n.at(which) = huge;
-      EXPECT_TRUE(throws<UsageError>([&] { return Box(values, n[0], n[1], n[2], n[3], n[4]); })) << which;
-      const PitchBytes pitch{which == 3 ? huge : 16};
-      EXPECT_TRUE(throws<UsageError>([&] { return Box(values.data(), n[0], n[1], n[2], pitch, n[4]); })) << which;
-    }
-    EXPECT_TRUE(throws<UsageError>([&] { return Rect(values, huge, 1, huge); }));
-    EXPECT_TRUE(throws<UsageError>([&] { return Rect(values.data(), 2, huge, PitchBytes{16}); }));
-  }
 }
 
 TEST_P(Pitched, ACopyThatCannotWorkIsRefusedAndChangesNothing) {
