@@ -14,6 +14,7 @@ add_executable(braid-tests
   device/memory_test.cpp
   device/system_test.cpp
   transfer/file_mapping_test.cpp
+  transfer/pieces_test.cpp
   transfer/staging_test.cpp
   flow/access_map_test.cpp
   flow/bounce_test.cpp

@@ -2,10 +2,11 @@
 // beside a thread that allocates and synchronises with plain CUDA. It needs a GPU.
 //
 // `with_braid.cu` is the server, and `by_hand.cu` does the same with streams and events. Each has a second file that
-// adds graphs.
+// adds graphs. `--only-braid` leaves out the other versions, for a run under a profiler or a sanitizer.
 #include <algorithm>
 #include <cstdio>
 #include <stdexcept>
+#include <string_view>
 #include <vector>
 
 #include "comparison.hpp"
@@ -48,16 +49,18 @@ void print_ratios(const char* figure, double ours, double plain, double by_hand)
   std::printf("Ratio    %s: braid / plain = %.3f; braid / best by hand = %.3f\n", figure, ours / plain, ours / by_hand);
 }
 
-bool compare() {
+bool compare(bool only_braid) {
   const braid::Device gpu = braid::Device::gpu();
   print_device(gpu);
   const Workload workload = make_workload(gpu);
   std::printf("Network  %zu layers; requests of 1 to %d samples\n", workload.network.layers.size(), most_samples);
   const auto with_braid = [](const Network& network, Client& client) { serve_with_braid(network, client, one_stream); };
-  const Figures plain = measure(workload, "Plain", "one request at a time", serve_plainly);
   const Figures simplest = measure(workload, "braid", "a flow for each thread", with_braid);
   const Figures ours = measure(workload, "braid", "fixed batches for urgent requests",
                                with_braid_and_graphs(workload.network, Load{}.urgent_priority));
+  if (only_braid) return simplest.right && ours.right;
+
+  const Figures plain = measure(workload, "Plain", "one request at a time", serve_plainly);
   // The thousands of graphs come last, so that whatever they cost the driver falls on no other version.
   const Figures by_hand = best_of({measure(workload, "By hand", "streams", serve_by_hand),
                                    measure(workload, "By hand", "graphs for urgent requests",
@@ -75,4 +78,11 @@ bool compare() {
 }  // namespace
 }  // namespace example::server
 
-int main(int argc, char** /*argv*/) { return example::exit_status("server", argc, example::server::compare); }
+int main(int argc, char** argv) {
+  const bool only_braid = argc == 2 && std::string_view{argv[1]} == "--only-braid";
+  if (argc > 1 && !only_braid) {
+    std::fputs("usage: server [--only-braid]\n", stderr);
+    return 2;
+  }
+  return example::exit_status("server", [&] { return example::server::compare(only_braid); });
+}

@@ -61,6 +61,7 @@ void Executor::finish_waiting(Lock& lock, const Receipt& receipt) {
 bool Executor::wait_until(Receipt& receipt, std::chrono::steady_clock::time_point deadline) {
   // While events are pending it asks only them, and leaves the lock to the thread that submits.
   std::vector<Ref<Snapshot>> events;
+  bool has_events = false;
   const auto any_pending = [&] {
     // A failure is left for `finish_waiting` to find.
     return !failure_of([&] {
@@ -73,11 +74,16 @@ bool Executor::wait_until(Receipt& receipt, std::chrono::steady_clock::time_poin
     Lock lock = lock_for(receipt, false);
     if (!lock) return false;
     refuse_endless_wait(receipt);
-    if (receipt.submission != nullptr) {
+    if (receipt.submission != nullptr && !has_events) {
       want_end(*receipt.submission);
       if (!reached(receipt.submission->frontier)) return false;
       events = events_at(receipt.submission->frontier);
+      has_events = true;
       if (any_pending()) return false;
+    }
+    // Asking the device again would queue behind other threads' calls, for some microseconds each time.
+    if (receipt.submission != nullptr && events.empty() && !failures_.stopped()) {
+      for (const Place& place : receipt.submission->frontier) planner_.note_complete(place);
     }
     finish_waiting(lock, receipt);
     return true;

@@ -13,6 +13,9 @@ namespace {
 constexpr std::size_t smallest_piece_bytes = std::size_t{256} << 10U;
 constexpr std::size_t pieces_wanted = 16;
 constexpr std::size_t cache_bytes = std::size_t{16} << 20U;
+/// With no upload to share the slots, whole ones made a download of 1 GiB 8% quicker, and steadier. A short one would
+/// lose that again on emptying its last slot.
+constexpr std::size_t long_download_bytes = std::size_t{256} << 20U;
 
 }  // namespace
 
@@ -22,11 +25,15 @@ Budget::Budget(std::size_t total_bytes, int flow_priority)
       exceeds_cache(total_bytes >= cache_bytes),
       priority(flow_priority) {}
 
-Piece next_piece(const Transfer& transfer, const Piece& previous) {
-  const Region& region = transfer.device;
+std::size_t piece_limit(const Transfer& transfer, bool beside_uploads) {
   // Two threads in one huge page would wait for each other.
   const bool is_mapped = transfer.host.file != nullptr && transfer.host.file->is_mapped();
-  const std::size_t piece_bytes = is_mapped ? slot_bytes : transfer.budget->piece_bytes;
+  const bool is_long_download =
+      transfer.direction == Direction::download && size_bytes(transfer.device) >= long_download_bytes;
+  return is_mapped || (is_long_download && !beside_uploads) ? slot_bytes : transfer.budget->piece_bytes;
+}
+
+Piece next_piece(const Region& region, const Piece& previous, std::size_t piece_bytes) {
   Piece piece{previous.slice, 1, previous.row, 1, previous.offset + previous.row_bytes, 0};
   if (piece.offset == region.row_bytes) {
     piece.row += previous.rows;

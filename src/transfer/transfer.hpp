@@ -73,8 +73,12 @@ struct Piece {
   std::size_t row_bytes = 0;
 };
 
-/// The piece after `previous`, which is empty at first. It has no rows past the end.
-Piece next_piece(const Transfer& transfer, const Piece& previous);
+/// The most bytes that the transfer's next piece should have.
+std::size_t piece_limit(const Transfer& transfer, bool beside_uploads);
+
+/// The piece after `previous`, which is empty at first. It has no rows past the end. The limit may change between
+/// calls.
+Piece next_piece(const Region& region, const Piece& previous, std::size_t piece_bytes);
 
 /// The piece within a side of the transfer, and packed into a slot.
 Region part_of(const Region& region, const Piece& piece);

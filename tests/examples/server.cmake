@@ -1,5 +1,6 @@
 if(TARGET server)
   add_test(NAME Examples.Server COMMAND server)
-  set_tests_properties(Examples.Server PROPERTIES SKIP_REGULAR_EXPRESSION "no driver|no GPU")
-  braid_expect(Examples.ServerTakesNoArguments 2 "usage" $<TARGET_FILE:server> extra)
+  add_test(NAME Examples.ServerOnlyBraid COMMAND server --only-braid)
+  set_tests_properties(Examples.Server Examples.ServerOnlyBraid PROPERTIES SKIP_REGULAR_EXPRESSION "no driver|no GPU")
+  braid_expect(Examples.ServerRefusesOtherArguments 2 "usage" $<TARGET_FILE:server> extra)
 endif()
