@@ -47,7 +47,8 @@ int Client::next_size() {
 std::optional<Request> Client::next() {
   if (sent_ - received_ == slots_.size()) throw std::logic_error{"the server has too many requests in flight"};
   if (urgent()) std::this_thread::sleep_for(std::chrono::microseconds{random_() % longest_pause_us});
-  if (*phase_ == Phase::ending) return std::nullopt;
+  if (*phase_ == Phase::ending || (options_.only_warm_up && sent_ == options_.warm_up_sizes.size()))
+    return std::nullopt;
 
   Slot& slot = slots_[sent_ % slots_.size()];
   slot.samples = next_size();

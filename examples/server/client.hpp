@@ -53,6 +53,7 @@ struct ClientOptions {
   std::uint32_t seed = 0;
   /// Its first requests have these sizes, so that cuBLAS loads its kernels for them.
   std::vector<int> warm_up_sizes;
+  bool only_warm_up = false;
 };
 
 struct Tally {
@@ -71,7 +72,7 @@ class Client {
   [[nodiscard]] int priority() const { return options_.priority; }
   [[nodiscard]] int in_flight() const { return options_.in_flight; }
 
-  /// Gives nothing once the load is ending. Throws if more than `in_flight()` requests are unanswered.
+  /// Gives nothing once it has no more to send. Throws if more than `in_flight()` requests are unanswered.
   std::optional<Request> next();
   /// Takes the answer to the oldest unanswered request.
   void receive();

@@ -15,6 +15,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int busy_in_flight = 3;
+/// Gives each busy client one request more than may be in flight, and the last client the largest size.
+constexpr int brief_stride = (most_samples - busy_clients) / busy_in_flight;
 constexpr std::size_t noise_bytes = std::size_t{4} << 20U;
 
 /// The threads of one run. A failure in any of them ends it, as does the destructor.
@@ -70,11 +72,14 @@ std::deque<Client> make_clients(const Workload& workload, const Load& load, cons
   std::deque<Client> clients;
   std::mt19937 seeds{load.seed};
   for (int i = 0; i < busy_clients; ++i) {
-    ClientOptions busy{i, false, 0, busy_in_flight, static_cast<std::uint32_t>(seeds()), {}};
-    for (int size = 1 + i; size <= most_samples; size += busy_clients) busy.warm_up_sizes.push_back(size);
+    ClientOptions busy{i, false, 0, busy_in_flight, static_cast<std::uint32_t>(seeds()), {}, load.brief};
+    for (int size = 1 + i; size <= most_samples; size += load.brief ? brief_stride : busy_clients)
+      busy.warm_up_sizes.push_back(size);
     clients.emplace_back(workload, busy, phase);
   }
-  const ClientOptions urgent{busy_clients, true, load.urgent_priority, 1, static_cast<std::uint32_t>(seeds()), {}};
+  ClientOptions urgent{busy_clients, true,      load.urgent_priority, 1, static_cast<std::uint32_t>(seeds()),
+                       {},           load.brief};
+  for (int size = 1; load.brief && size <= most_urgent_samples; ++size) urgent.warm_up_sizes.push_back(size);
   clients.emplace_back(workload, urgent, phase);
   return clients;
 }

@@ -26,6 +26,8 @@ struct Load {
   /// Whether the noisy thread runs.
   bool noisy = true;
   std::uint32_t seed = 0;
+  /// Whether each client sends just a few requests, as its warm-up, and no more.
+  bool brief = false;
 };
 
 struct Outcome {

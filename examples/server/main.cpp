@@ -2,7 +2,7 @@
 // beside a thread that allocates and synchronises with plain CUDA. It needs a GPU.
 //
 // `with_braid.cu` is the server, and `by_hand.cu` does the same with streams and events. Each has a second file that
-// adds graphs. `--only-braid` leaves out the other versions, for a run under a profiler or a sanitizer.
+// adds graphs. `--brief` checks a few requests with braid's versions and times nothing, for a run under a sanitizer.
 #include <algorithm>
 #include <cstdio>
 #include <stdexcept>
@@ -24,9 +24,16 @@ struct Figures {
   bool right;
 };
 
-Figures measure(const Workload& workload, const char* version, const char* how, const Serve& serve) {
-  const Outcome outcome = run(workload, serve, {});
+void with_braid(const Network& network, Client& client) { serve_with_braid(network, client, one_stream); }
+
+Outcome run_or_throw(const Workload& workload, const Serve& serve, const Load& load) {
+  Outcome outcome = run(workload, serve, load);
   if (!outcome.failures.empty()) throw std::runtime_error{outcome.failures.front()};
+  return outcome;
+}
+
+Figures measure(const Workload& workload, const char* version, const char* how, const Serve& serve) {
+  const Outcome outcome = run_or_throw(workload, serve, {});
   const Figures figures{outcome.requests_a_second, percentile(outcome.urgent_latencies_us, 50),
                         percentile(outcome.urgent_latencies_us, 99), outcome.wrong_answers == 0};
   std::printf("%-8s %6.0f requests a second; urgent ones take %.0f us, and %.0f us at the 99th percentile (%s)\n",
@@ -49,18 +56,15 @@ void print_ratios(const char* figure, double ours, double plain, double by_hand)
   std::printf("Ratio    %s: braid / plain = %.3f; braid / best by hand = %.3f\n", figure, ours / plain, ours / by_hand);
 }
 
-bool compare(bool only_braid) {
+bool compare() {
   const braid::Device gpu = braid::Device::gpu();
   print_device(gpu);
   const Workload workload = make_workload(gpu);
   std::printf("Network  %zu layers; requests of 1 to %d samples\n", workload.network.layers.size(), most_samples);
-  const auto with_braid = [](const Network& network, Client& client) { serve_with_braid(network, client, one_stream); };
+  const Figures plain = measure(workload, "Plain", "one request at a time", serve_plainly);
   const Figures simplest = measure(workload, "braid", "a flow for each thread", with_braid);
   const Figures ours = measure(workload, "braid", "fixed batches for urgent requests",
                                with_braid_and_graphs(workload.network, Load{}.urgent_priority));
-  if (only_braid) return simplest.right && ours.right;
-
-  const Figures plain = measure(workload, "Plain", "one request at a time", serve_plainly);
   // The thousands of graphs come last, so that whatever they cost the driver falls on no other version.
   const Figures by_hand = best_of({measure(workload, "By hand", "streams", serve_by_hand),
                                    measure(workload, "By hand", "graphs for urgent requests",
@@ -75,14 +79,22 @@ bool compare(bool only_braid) {
   return true;
 }
 
+bool check_briefly() {
+  const Workload workload = make_workload(braid::Device::gpu());
+  const auto is_right = [&](const Serve& serve) {
+    return run_or_throw(workload, serve, {.time = {}, .brief = true}).wrong_answers == 0;
+  };
+  return is_right(with_braid) && is_right(with_braid_and_graphs(workload.network, Load{}.urgent_priority));
+}
+
 }  // namespace
 }  // namespace example::server
 
 int main(int argc, char** argv) {
-  const bool only_braid = argc == 2 && std::string_view{argv[1]} == "--only-braid";
-  if (argc > 1 && !only_braid) {
-    std::fputs("usage: server [--only-braid]\n", stderr);
+  const bool brief = argc == 2 && std::string_view{argv[1]} == "--brief";
+  if (argc > 1 && !brief) {
+    std::fputs("usage: server [--brief]\n", stderr);
     return 2;
   }
-  return example::exit_status("server", [&] { return example::server::compare(only_braid); });
+  return example::exit_status("server", brief ? example::server::check_briefly : example::server::compare);
 }

@@ -1,6 +1,6 @@
 if(TARGET server)
   add_test(NAME Examples.Server COMMAND server)
-  add_test(NAME Examples.ServerOnlyBraid COMMAND server --only-braid)
-  set_tests_properties(Examples.Server Examples.ServerOnlyBraid PROPERTIES SKIP_REGULAR_EXPRESSION "no driver|no GPU")
+  add_test(NAME Examples.ServerBriefly COMMAND server --brief)
+  set_tests_properties(Examples.Server Examples.ServerBriefly PROPERTIES SKIP_REGULAR_EXPRESSION "no driver|no GPU")
   braid_expect(Examples.ServerRefusesOtherArguments 2 "usage" $<TARGET_FILE:server> extra)
 endif()
