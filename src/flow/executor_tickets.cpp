@@ -62,11 +62,13 @@ bool Executor::wait_until(Receipt& receipt, std::chrono::steady_clock::time_poin
   // While events are pending it asks only them, and leaves the lock to the thread that submits.
   std::vector<Ref<Snapshot>> events;
   bool has_events = false;
+  std::exception_ptr error;
   const auto any_pending = [&] {
-    // A failure is left for `finish_waiting` to find.
-    return !failure_of([&] {
+    if (error) return false;
+    error = failure_of([&] {
       while (!events.empty() && device_->backend().query(events.back()->event())) events.pop_back();
-    }) && !events.empty();
+    });
+    return !error && !events.empty();
   };
   return poll_until(deadline, [&] {
     if (has_succeeded(receipt)) return true;
@@ -81,8 +83,9 @@ bool Executor::wait_until(Receipt& receipt, std::chrono::steady_clock::time_poin
       has_events = true;
       if (any_pending()) return false;
     }
+    if (receipt.submission != nullptr && error) stop(std::move(error));
     // Asking the device again would queue behind other threads' calls, for some microseconds each time.
-    if (receipt.submission != nullptr && events.empty() && !failures_.stopped()) {
+    if (receipt.submission != nullptr && !failures_.stopped()) {
       for (const Place& place : receipt.submission->frontier) planner_.note_complete(place);
     }
     finish_waiting(lock, receipt);

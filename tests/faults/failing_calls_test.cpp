@@ -1,5 +1,5 @@
-// Whichever device call fails, the caller gets an error or the right result, and nothing leaks or hangs.
-// A workload that stages does so in both directions.
+// Whichever device call fails, the caller gets an error or, where braid gets round it, the right result,
+// and nothing leaks or hangs. A workload that stages does so in both directions.
 #include <atomic>
 #include <chrono>
 
@@ -106,6 +106,15 @@ TEST(FailingCalls, InAFlowOnStreams) { fail_each_call(in_a_flow(Mode::streams, s
 TEST(FailingCalls, InASerialFlow) { fail_each_call(in_a_flow(Mode::serial, steps_of_every_kind)); }
 TEST(FailingCalls, LeaveAFlowUsable) { fail_each_call(in_a_flow_that_goes_on(Mode::streams, steps_of_every_kind)); }
 
+TEST(FailingCalls, InATimedWait) {
+  fail_each_call(in_a_flow_that_goes_on(Mode::streams, [](Flow& flow, Arrays& arrays) {
+    PinnedBuffer<Word> x = pinned_copy(flow.device(), arrays.input);
+    stir(flow, x, 1);
+    EXPECT_TRUE(flow.submit().wait_for(std::chrono::minutes{1}));
+    EXPECT_EQ(words(x), stirred(arrays.input, {1}));
+  }));
+}
+
 TEST(FailingCalls, WhileStagingIsSetUp) {
   fail_each_creation_on_a_new_device(in_a_flow(Mode::streams, [](Flow& flow, Arrays& arrays) {
     Buffer<Word> x{flow.device(), size};
@@ -117,13 +126,14 @@ TEST(FailingCalls, WhileStagingIsSetUp) {
 }
 
 TEST(FailingCalls, WhileAFlowIsDestroyedLeaveNothingRunning) {
-  fail_each_call([](Device device, FailingBackend& /*backend*/) {
+  const auto workload = [](Device device, FailingBackend& /*backend*/) {
     Buffer<Word> x{device, size};
     Flow flow{device, {.mode = Mode::streams}};
     flow.fill(x, Word{1});
     flow.wait();
     flow.fill(x, Word{2});
-  });
+  };
+  fail_each_call(workload, {"bars_legacy_stream", "query a stream", "fill", "synchronize a stream"});
 }
 
 template <Word Batches>
@@ -217,7 +227,7 @@ class WaitsInTheEnd {
 };
 
 TEST(FailingCalls, InHandOversBetweenFlowsAndStreams) {
-  fail_each_call([](Device device, FailingBackend& /*backend*/) {
+  const auto workload = [](Device device, FailingBackend& /*backend*/) {
     PinnedBuffer<Word> x = pinned_copy(device, pattern(size));
     const WaitsInTheEnd waits{device};
     const Stream stream{device};
@@ -232,11 +242,12 @@ TEST(FailingCalls, InHandOversBetweenFlowsAndStreams) {
     stir(stream, x, 4);
     stream.synchronize();
     EXPECT_EQ(words(x), stirred(pattern(size), {1, 2, 3, 4}));
-  });
+  };
+  fail_each_call(workload, {"query an event", "synchronize a stream", "synchronize the device"});
 }
 
 TEST(FailingCalls, InStreamsAndEvents) {
-  fail_each_call([](Device device, FailingBackend& /*backend*/) {
+  const auto workload = [](Device device, FailingBackend& /*backend*/) {
     PinnedBuffer<Word> x = pinned_copy(device, pattern(size));
     Words seen;
     const WaitsInTheEnd waits{device};
@@ -260,7 +271,8 @@ TEST(FailingCalls, InStreamsAndEvents) {
     EXPECT_EQ(seen, stirred(pattern(size), {1}));
     EXPECT_TRUE(end.query());
     EXPECT_GE(end.us_since(start), 0);
-  });
+  };
+  fail_each_call(workload, {"query an event", "synchronize the device"});
 }
 
 TEST(FailingCalls, InADevicesCopy) {
@@ -275,7 +287,7 @@ TEST(FailingCalls, InADevicesCopy) {
 }
 
 TEST(FailingCalls, InGraphsByHandAndCaptures) {
-  fail_each_call([](Device device, FailingBackend& /*backend*/) {
+  const auto workload = [](Device device, FailingBackend& /*backend*/) {
     PinnedBuffer<Word> x = pinned_copy(device, pattern(size));
     const WaitsInTheEnd waits{device};
     const Stream stream{device};
@@ -299,7 +311,8 @@ TEST(FailingCalls, InGraphsByHandAndCaptures) {
     updated.launch(stream);
     stream.synchronize();
     EXPECT_EQ(words(x), stirred(pattern(size), {1, 3, 1, 4, 2}));
-  });
+  };
+  fail_each_call(workload, {"query an event", "synchronize the device"});
 }
 
 void stir_chunk(Chunk& chunk, Span<const Word> x, Span<Word> y) {

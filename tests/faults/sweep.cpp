@@ -28,9 +28,15 @@ constexpr int staging_streams = 2;
 /// The number of calls varies a little with timing, so one short run does not end a sweep.
 constexpr int short_runs_at_the_end = 3;
 
+bool has_way_round(Failure failure, const std::string& call) {
+  static const std::set<std::string> calls{"allocate", "create a graph", "add",  "add_loop",
+                                           "connect",  "instantiate",    "patch"};
+  return failure != Failure::fault && calls.contains(call);
+}
+
 class FailingDevice {
  public:
-  FailingDevice() {
+  explicit FailingDevice(QuietCalls quiet = {}) : quiet_(std::move(quiet)) {
     // A device's threads never end, so it must last, and stay reachable for a leak checker.
     static auto& devices = *new std::vector<std::unique_ptr<DeviceState>>;
     auto backend = std::make_unique<FailingBackend>();
@@ -41,7 +47,7 @@ class FailingDevice {
   /// Returns whether the run got as far as that call.
   bool run(const Workload& workload, Failure failure, std::size_t call) {
     backend_->fail(failure, call);
-    auto outcome = std::async(std::launch::async, [&] { run_twice(workload); });
+    auto outcome = std::async(std::launch::async, [&] { run_twice(workload, failure); });
     if (outcome.wait_for(only_a_hang_lasts) != std::future_status::ready) {
       std::cerr << "a run hangs after " << describe(failure, call) << '\n';
       std::abort();
@@ -62,9 +68,11 @@ class FailingDevice {
            ") with Failure::" + names.at(static_cast<std::size_t>(failure));
   }
 
-  void run_twice(const Workload& workload) {
+  void run_twice(const Workload& workload, Failure failure) {
     try {
       workload(device(), *backend_);
+      const std::string call = backend_->failed_call();
+      EXPECT_TRUE(call.empty() || has_way_round(failure, call) || quiet_.contains(call)) << "it gave no error";
     } catch (const Error& error) {
       ++errors_;
       EXPECT_NE(std::string{error.what()}.find("was made to fail"), std::string::npos) << error.what();
@@ -118,6 +126,7 @@ class FailingDevice {
     return text;
   }
 
+  QuietCalls quiet_;
   FailingBackend* backend_;
   DeviceState* state_;
   std::vector<Ref<Snapshot>> held_events_;
@@ -126,8 +135,8 @@ class FailingDevice {
 
 }  // namespace
 
-void fail_each_call(const Workload& workload) {
-  FailingDevice device;
+void fail_each_call(const Workload& workload, const QuietCalls& quiet) {
+  FailingDevice device{quiet};
   for (const Failure failure : {Failure::once, Failure::no_memory, Failure::fault}) {
     const int errors_before = device.errors();
     int short_runs = 0;
