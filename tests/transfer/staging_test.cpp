@@ -44,6 +44,27 @@ TEST_P(Staging, CopyOfManyPiecesArrivesWhole) {
   EXPECT_GT(device().memory_use().ring_bytes, 0);
 }
 
+TEST_P(Staging, LongDownloadArrivesWholeThoughUploadsComeAndGoBesideIt) {
+  const Words source = pattern((64U << 20U) + 3);
+  const Span<const Word> part{source.data(), 3U << 20U};
+  Words result(source.size());
+  Buffer<Word> x{device(), source.size()};
+  Buffer<Word> y{device(), part.size()};
+  Flow flow{device()};
+  Flow other{device()};
+  flow.copy(source, x);
+  flow.wait();
+  flow.copy(x, result);
+  flow.submit();
+  for (int upload = 0; upload < 3; ++upload) {
+    other.copy(part, y);
+    other.wait();
+  }
+  flow.wait();
+  EXPECT_TRUE(result == source);
+  EXPECT_TRUE(std::ranges::equal(contents(y), part));
+}
+
 TEST_P(Staging, RectanglesArriveWithRowsShorterOrLongerThanAPiece) {
   for (const auto& [width, height] : {std::pair<std::size_t, std::size_t>{100, 3000}, {200'000, 3}}) {
     Words source = pattern((width + 7) * height);
