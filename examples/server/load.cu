@@ -67,7 +67,7 @@ std::size_t make_noise(const std::atomic<Phase>& phase) {
   return rounds;
 }
 
-/// The last is the urgent one. Between them, the others warm up every size.
+/// The last is the urgent one. Between them, the others warm up every size of a full load.
 std::deque<Client> make_clients(const Workload& workload, const Load& load, const std::atomic<Phase>& phase) {
   std::deque<Client> clients;
   std::mt19937 seeds{load.seed};

@@ -19,7 +19,7 @@ using Serve = std::function<void(const Network&, Client&)>;
 inline constexpr std::chrono::milliseconds noise_period{20};
 
 struct Load {
-  /// It follows a warm-up with every size of request.
+  /// It follows a warm-up, which has every size of request unless `brief`.
   std::chrono::duration<double> time{1};
   /// Beyond any GPU's range, so it is clamped to the most urgent.
   int urgent_priority = -100;

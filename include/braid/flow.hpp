@@ -68,7 +68,7 @@ struct GraphStats {
   std::uint64_t replayed = 0;
   /// Of the replayed, those in which an argument, a pointer or a launch shape had changed.
   std::uint64_t patched = 0;
-  /// Shapes in the cache now; at most 32.
+  /// Shapes in the cache now, which is bounded.
   std::size_t cached = 0;
   /// The latest reason for each, in words.
   std::string why_on_streams;

@@ -50,7 +50,7 @@ struct Progress {
   std::size_t total = 0;
 };
 
-/// A number whose default is zero is left to braid at that value.
+/// A `chunk_size`, `depth` or `max_threads` of zero is left to braid.
 struct PipelineOptions {
   /// Elements in a chunk; a multiple of `alignment`.
   std::size_t chunk_size = 0;

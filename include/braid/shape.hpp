@@ -9,6 +9,7 @@ namespace braid {
 /// Up to three extents, from integers of any type or from a `dim3`. A negative or huge one does
 /// not wrap round: the launch is refused.
 struct Dim {
+  /// What such an extent becomes.
   static constexpr std::uint32_t out_of_range = UINT32_MAX;
 
   constexpr Dim() = default;
