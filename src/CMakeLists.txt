@@ -25,6 +25,7 @@ add_library(braid STATIC
   device/host/host_graphs.cpp
   device/host/scheduler.cpp
   device/host_function.cpp
+  device/keeper.cpp
   device/memory_pool.cpp
   device/names.cpp
   device/occupancy.cpp

@@ -11,6 +11,7 @@ add_executable(braid-tests
   hardware/shapes_test.cpp
   device/conformance_test.cpp
   device/graph_conformance_test.cpp
+  device/keeping_test.cpp
   device/memory_test.cpp
   device/system_test.cpp
   transfer/file_mapping_test.cpp

@@ -38,7 +38,7 @@ CaptureState::~CaptureState() {
 Ref<GraphState> CaptureState::end() {
   if (!std::exchange(open_, false)) throw capture_error(order::Violation::illegal_state);
   if (mode_ != CaptureMode::relaxed) --strict_captures;
-  Belongings belongings = device_->take_captured(id_);
+  Belongings belongings = device_->keeper().take_captured(id_);
   Ref<GraphState> graph = make_ref<GraphState>(*device_, device_->graphs().end_capture(stream_));
   graph->belongings = std::move(belongings);
   return graph;

@@ -65,12 +65,13 @@ int Device::index() const noexcept { return state_->index(); }
 const Profile& Device::profile() const noexcept { return state_->backend().profile(); }
 
 void Device::synchronize() const {
+  const Keeper::Moment before = state_->keeper().now();
   as_call("Device::synchronize", {}, [this] {
     std::shared_lock turn{capture_turn(), std::defer_lock};
     if (!thread_is_capturing()) turn.lock();
     state_->backend().synchronize();
   });
-  state_->release_finished();
+  state_->keeper().release_finished(before);
 }
 
 void Device::copy_now(const CopyRequest& request, const std::source_location& where) const {
@@ -85,12 +86,12 @@ void Device::copy_now(const CopyRequest& request, const std::source_location& wh
 }
 
 MemoryUse Device::memory_use() const {
-  state_->release_finished();
+  state_->keeper().release_finished();
   return {state_->usage(Space::device), state_->usage(Space::pinned), state_->ring_bytes()};
 }
 
 void Device::trim() const {
-  state_->release_finished();
+  state_->keeper().release_finished();
   state_->pool(Space::device).trim();
   state_->pool(Space::pinned).trim();
   state_->backend().trim();

@@ -31,7 +31,7 @@ void Executable::launch(const Stream& stream) const {
     for (const auto& [node, more] : state_->patched) belongings.add(more);
     for (const Ref<HostFunction>& function : belongings.functions) function->report_to(target.failure());
     device.graphs().launch(native(), target.native());
-    device.keep_for(target.native(), std::move(belongings));
+    target.keep(std::move(belongings));
   });
 }
 

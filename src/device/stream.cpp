@@ -35,8 +35,8 @@ void issue_and_keep(const StreamState& stream, const NodeSpec& spec, Belongings 
   std::erase_if(belongings.allocations, [&](const Ref<Allocation>& each) {
     return capture ? each->capture() == capture : each->stream() == &stream;
   });
-  if (capture) return device.keep_for_capture(*capture, belongings);
-  device.keep_for(stream.native(), std::move(belongings));
+  if (capture) return device.keeper().keep_for_capture(*capture, belongings);
+  stream.keep(std::move(belongings));
 }
 
 NativeEvent event_for(const StreamState& stream, const Event& event) {
@@ -87,12 +87,18 @@ void Stream::wait(const Event& event) const {
 }
 
 bool Stream::query() const {
-  return as_call("Stream::query", {}, [this] { return state_->backend().query(native()); });
+  Keeper& keeper = state_->device().keeper();
+  const Keeper::Moment before = keeper.now();
+  const bool ended = as_call("Stream::query", {}, [this] { return state_->backend().query(native()); });
+  if (ended) keeper.release_finished(native(), before);
+  return ended;
 }
 
 void Stream::synchronize() const {
+  Keeper& keeper = state_->device().keeper();
+  const Keeper::Moment before = keeper.now();
   as_call("Stream::synchronize", {}, [this] { state_->backend().synchronize(native()); });
-  state_->device().release_finished(native());
+  keeper.release_finished(native(), before);
   FailureSlot& failure = *state_->failure();
   const std::scoped_lock lock{failure.mutex};
   if (failure.error) std::rethrow_exception(std::exchange(failure.error, nullptr));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "device/device_state.hpp"
 
@@ -12,7 +13,16 @@ class StreamState final : public Counted {
   StreamState(DeviceState& device, NativeStream stream, bool owned)
       : device_(&device), stream_(stream), owned_(owned) {}
   ~StreamState() override {
-    if (owned_) device_->backend().destroy(stream_);
+    if (!owned_) return;
+    device_->keeper().close(stream_);
+    device_->backend().destroy(stream_);
+  }
+
+  /// Keeps them until the work now in the stream has ended. A borrowed stream may be gone by the next call.
+  void keep(Belongings belongings) const {
+    if (belongings.empty()) return;
+    if (owned_) return device_->keeper().hold_for(stream_, std::move(belongings));
+    device_->keeper().keep_for(stream_, std::move(belongings));
   }
 
   [[nodiscard]] DeviceState& device() const noexcept { return *device_; }

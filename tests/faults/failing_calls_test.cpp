@@ -271,8 +271,20 @@ TEST(FailingCalls, InStreamsAndEvents) {
     EXPECT_EQ(seen, stirred(pattern(size), {1}));
     EXPECT_TRUE(end.query());
     EXPECT_GE(end.us_since(start), 0);
+    first.synchronize();
   };
   fail_each_call(workload, {"query an event", "synchronize the device"});
+}
+
+TEST(FailingCalls, WhileABusyStreamIsDestroyed) {
+  const auto workload = [](Device device, FailingBackend& /*backend*/) {
+    PinnedBuffer<Word> x = pinned_copy(device, pattern(size));
+    const WaitsInTheEnd waits{device};
+    stir(Stream{device}, x, 1);
+    device.synchronize();
+    EXPECT_EQ(words(x), stirred(pattern(size), {1}));
+  };
+  fail_each_call(workload, {"capture_of", "create_event", "record", "query an event", "synchronize the device"});
 }
 
 TEST(FailingCalls, InADevicesCopy) {

@@ -88,7 +88,7 @@ Outcome GraphPiece::launch(NativeStream stream, const Batch& batch) {
   // The next batch may replace any of this while the launch is still queued.
   Belongings in_use = executable_->belongings;
   for (const std::size_t node : captured_nodes_) in_use.add(nodes_[node].captured->belongings);
-  device_->keep_for(stream, std::move(in_use));
+  device_->keeper().keep_for(stream, std::move(in_use));
   return outcome;
 }
 

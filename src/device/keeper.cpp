@@ -1,0 +1,141 @@
+// What has finished is destroyed after the lock is dropped: a host function's captures may call braid.
+#include "device/keeper.hpp"
+
+#include <algorithm>
+#include <braid/error.hpp>
+#include <utility>
+
+#include "device/blame.hpp"
+#include "device/device_state.hpp"
+#include "device/drain.hpp"
+#include "device/graph_backend.hpp"
+
+namespace braid::detail {
+namespace {
+
+constexpr std::size_t operations_between_polls = 32;
+/// An event adds 2.7 µs to a launch of 4, which longer operations hide. What is held may outlast its work, so there
+/// is little of it.
+constexpr std::size_t most_held_buffers = 64;
+constexpr std::size_t most_held_bytes = std::size_t{4} << 20U;
+
+/// Work that faulted has ended too; the fault is reported by whoever waits for it. Any other failure
+/// says nothing about the work.
+bool has_ended(Backend& backend, NativeEvent event) noexcept {
+  try {
+    return backend.query(event);
+  } catch (const FaultError&) {
+    return true;
+  } catch (...) {
+    return false;
+  }
+}
+
+/// A buffer that is freed in a stream's order keeps that stream alive, so two streams could hold each other.
+bool may_be_held(const Belongings& belongings) {
+  return belongings.functions.empty() && belongings.allocations.size() <= most_held_buffers &&
+         std::ranges::none_of(belongings.allocations,
+                              [](const Ref<Allocation>& each) { return each->stream() != nullptr; });
+}
+
+}  // namespace
+
+void Keeper::keep_for(NativeStream stream, Belongings belongings) {
+  if (belongings.empty()) return;
+  Ref<Snapshot> until;
+  try {
+    until = make_ref<Snapshot>(*device_, stream);
+  } catch (...) {
+    // Without an event, only the stream can tell when they are free.
+    drain(device_->backend(), stream);
+    throw;
+  }
+  std::vector<Belongings> finished;
+  const std::scoped_lock lock{mutex_};
+  InUse& in_use = streams_[stream];
+  in_use.kept.push_back({std::move(until), std::move(belongings)});
+  if (in_use.kept.size() % operations_between_polls == 0) take_finished(in_use, {}, finished);
+}
+
+void Keeper::hold_for(NativeStream stream, Belongings belongings) {
+  if (may_be_held(belongings)) {
+    const std::scoped_lock lock{mutex_};
+    const Moment use{++uses_};
+    std::vector<Held>& held = streams_[stream].held;
+    for (const Ref<Allocation>& allocation : belongings.allocations) {
+      const auto found = std::ranges::find(held, allocation.get(), [](Held& each) { return each.allocation.get(); });
+      (found != held.end() ? *found : held.emplace_back(Held{allocation, use})).last_use = use;
+    }
+    std::size_t bytes = 0;
+    for (const Held& each : held) bytes += each.allocation->bytes();
+    if (held.size() <= most_held_buffers && bytes <= most_held_bytes &&
+        std::ranges::none_of(held, [](const Held& each) { return each.allocation->is_orphan(); }))
+      return;
+    for (Held& each : held) belongings.allocations.push_back(std::move(each.allocation));
+    held.clear();
+  }
+  keep_for(stream, std::move(belongings));
+}
+
+void Keeper::close(NativeStream stream) noexcept {
+  Belongings belongings;
+  {
+    const std::scoped_lock lock{mutex_};
+    const auto found = streams_.find(stream);
+    if (found == streams_.end()) return;
+    for (Held& each : std::exchange(found->second.held, {}))
+      belongings.allocations.push_back(std::move(each.allocation));
+    if (found->second.kept.empty()) streams_.erase(found);
+  }
+  if (belongings.empty()) return;
+  bool can_record = false;
+  failure_of([&] { can_record = !device_->graphs().capture_of(stream); });
+  if (can_record) {
+    failure_of([&] { keep_for(stream, std::move(belongings)); });
+    return;
+  }
+  // An event would go into the capture. With no stream, they last until the whole device has been waited for.
+  const std::scoped_lock lock{mutex_};
+  const Moment use{++uses_};
+  for (Ref<Allocation>& each : belongings.allocations) streams_[nullptr].held.push_back({std::move(each), use});
+}
+
+void Keeper::keep_for_capture(std::uint64_t capture, const Belongings& belongings) {
+  const std::scoped_lock lock{mutex_};
+  captured_[capture].add(belongings);
+}
+
+Belongings Keeper::take_captured(std::uint64_t capture) {
+  const std::scoped_lock lock{mutex_};
+  auto entry = captured_.extract(capture);
+  return entry ? std::move(entry.mapped()) : Belongings{};
+}
+
+void Keeper::take_finished(InUse& in_use, Moment ended, std::vector<Belongings>& finished) noexcept {
+  for (auto& kept = in_use.kept; !kept.empty() && has_ended(device_->backend(), kept.front().until->event());
+       kept.pop_front())
+    finished.push_back(std::move(kept.front().belongings));
+  const auto over = std::ranges::partition(in_use.held, [&](const Held& each) { return each.last_use > ended; });
+  if (over.empty()) return;
+  Belongings& released = finished.emplace_back();
+  for (Held& each : over) released.allocations.push_back(std::move(each.allocation));
+  in_use.held.erase(over.begin(), over.end());
+}
+
+void Keeper::release_finished(Moment ended) noexcept {
+  std::vector<Belongings> finished;
+  const std::scoped_lock lock{mutex_};
+  for (auto& [stream, in_use] : streams_) take_finished(in_use, ended, finished);
+  std::erase_if(streams_, [](const auto& entry) { return entry.second.kept.empty() && entry.second.held.empty(); });
+}
+
+void Keeper::release_finished(NativeStream stream, Moment ended) noexcept {
+  std::vector<Belongings> finished;
+  const std::scoped_lock lock{mutex_};
+  const auto found = streams_.find(stream);
+  if (found == streams_.end()) return;
+  take_finished(found->second, ended, finished);
+  if (found->second.kept.empty() && found->second.held.empty()) streams_.erase(found);
+}
+
+}  // namespace braid::detail
