@@ -23,12 +23,14 @@ struct FakePiece final : Counted {
   std::optional<double> take_time_us() {
     return ended && std::exchange(timed, false) ? std::optional{launch_us} : std::nullopt;
   }
+  [[nodiscard]] double host_time_us() const { return host_us; }
   void launch() {
     ++launches;
     if (can_be_timed && std::exchange(timing, false)) timed = true;
   }
 
   double launch_us;
+  double host_us = 0;
   bool can_be_timed = true;
   bool ended = true;
   bool timing = false;
@@ -54,6 +56,19 @@ TEST(Rivalry, OnlyAClearlyQuickerRivalWins) {
     Trial trial{rival_us};
     EXPECT_EQ(trial.run(), (rival_us == 50 ? trial.rival : trial.incumbent).get()) << rival_us;
   }
+}
+
+TEST(Rivalry, TheHostsTimeCountsToo) {
+  Trial trial{102};
+  trial.incumbent->host_us = 24;
+  trial.rival->host_us = 11;
+  EXPECT_EQ(trial.run(), trial.rival.get());
+}
+
+TEST(Rivalry, ALongWaitInALaunchDoesNotLetAMuchSlowerRivalWin) {
+  Trial trial{200};
+  trial.incumbent->host_us = 1'000;
+  EXPECT_EQ(trial.run(), trial.incumbent.get());
 }
 
 TEST(Rivalry, RivalWinsThoughItsFirstLaunchIsSlow) {

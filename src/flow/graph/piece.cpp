@@ -81,9 +81,15 @@ Outcome GraphPiece::launch(NativeStream stream, const Batch& batch) {
 
   const ProfilerRange range{loop_ ? "repeat_until" : "graph"};
   const bool timed = outcome != Outcome::built && std::exchange(timing_, false);
-  if (timed) began_ = make_ref<Snapshot>(*device_, stream, true);
-  device_->graphs().launch(executable_->native, stream);
-  if (timed) ended_ = make_ref<Snapshot>(*device_, stream, true);
+  if (timed) {
+    began_ = make_ref<Snapshot>(*device_, stream, true);
+    const auto start = std::chrono::steady_clock::now();
+    device_->graphs().launch(executable_->native, stream);
+    host_time_ = std::chrono::steady_clock::now() - start;
+    ended_ = make_ref<Snapshot>(*device_, stream, true);
+  } else {
+    device_->graphs().launch(executable_->native, stream);
+  }
 
   // The next batch may replace any of this while the launch is still queued.
   Belongings in_use = executable_->belongings;

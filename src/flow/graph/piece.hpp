@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -44,6 +45,8 @@ class GraphPiece final : public Counted {
   void time_a_launch() noexcept { timing_ = true; }
   [[nodiscard]] bool is_to_be_timed() const noexcept { return timing_; }
   std::optional<double> take_time_us();
+  /// How long the host took over the latest launch that was timed.
+  [[nodiscard]] double host_time_us() const noexcept { return host_time_.count(); }
 
  private:
   struct Node {
@@ -85,6 +88,7 @@ class GraphPiece final : public Counted {
   std::string unpatchable_;
 
   bool timing_ = false;
+  std::chrono::duration<double, std::micro> host_time_{};
   Ref<Snapshot> began_;
   Ref<Snapshot> ended_;
 };

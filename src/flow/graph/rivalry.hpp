@@ -21,7 +21,8 @@ class Rivalry {
   /// The one for the next launch. Only while there is no winner.
   const Ref<Piece>& next() {
     if (const std::optional<double> time_us = pieces_[turn()]->take_time_us()) {
-      least_us_[turn()] = std::min(least_us_[turn()], *time_us);
+      const double host_us = std::min(pieces_[turn()]->host_time_us(), most_host_us);
+      least_us_[turn()] = std::min(least_us_[turn()], *time_us + host_us);
       if (++samples_ < most_samples) pieces_[turn()]->time_a_launch();
     }
     if (!pieces_[turn()]->is_to_be_timed()) return pieces_[0];
@@ -40,6 +41,10 @@ class Rivalry {
   static constexpr unsigned most_samples = 6;
   static constexpr unsigned most_attempts = 32;
   static constexpr double clear_gain = 0.97;
+  /// The host's time counts, since the device's alone flatters many branches: a stencil's graph that took 38 µs once,
+  /// and the host 24, took 50 in a loop; its rival took 39 and 11, and 38 in a loop. A longer call may have waited for
+  /// room in CUDA's queue.
+  static constexpr double most_host_us = 64;
 
   [[nodiscard]] std::size_t turn() const noexcept { return samples_ % 2; }
 
