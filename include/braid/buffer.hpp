@@ -87,7 +87,8 @@ class Array {
 ///
 /// Destroying a buffer never waits: the memory is released after the last step or stream operation
 /// that was given the buffer or a span of it. Work that got only the raw `data()` pointer must be
-/// finished by then, as with any pooled allocator.
+/// finished by then, as with any pooled allocator. A `Stream` may keep a small buffer until its
+/// `synchronize` or the device's.
 template <class T>
 class Buffer : public detail::Array<T> {
  public:

@@ -48,7 +48,7 @@ struct HostOptions {
 
 /// The memory that braid holds on one device's behalf.
 struct MemoryUse {
-  /// In buffers, those destroyed but still in use included.
+  /// In buffers, those destroyed but not yet released included.
   std::size_t device_bytes = 0;
   std::size_t pinned_bytes = 0;
   /// The pinned ring through which ordinary memory and files are staged.

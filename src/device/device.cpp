@@ -65,13 +65,13 @@ int Device::index() const noexcept { return state_->index(); }
 const Profile& Device::profile() const noexcept { return state_->backend().profile(); }
 
 void Device::synchronize() const {
-  const Keeper::Moment before = state_->keeper().now();
-  as_call("Device::synchronize", {}, [this] {
-    std::shared_lock turn{capture_turn(), std::defer_lock};
-    if (!thread_is_capturing()) turn.lock();
-    state_->backend().synchronize();
+  state_->keeper().release_after(std::nullopt, [this] {
+    as_call("Device::synchronize", {}, [this] {
+      std::shared_lock turn{capture_turn(), std::defer_lock};
+      if (!thread_is_capturing()) turn.lock();
+      state_->backend().synchronize();
+    });
   });
-  state_->keeper().release_finished(before);
 }
 
 void Device::copy_now(const CopyRequest& request, const std::source_location& where) const {

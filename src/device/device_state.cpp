@@ -72,8 +72,9 @@ void* DeviceState::allocate(Space space, std::size_t bytes) {
     return pool(space).take(bytes);
   } catch (const MemoryError& error) {
     if (orphans_.count == 0) throw;
-    throw MemoryError{std::string{error.what()} + " (destroyed buffers hold " + std::to_string(orphans_.bytes) +
-                      " bytes until their flows wait; Flow::temporary reuses memory sooner)"};
+    throw MemoryError{
+        std::string{error.what()} + " (destroyed buffers hold " + std::to_string(orphans_.bytes) +
+        " bytes until their flows wait or their streams are synchronized; Flow::temporary reuses memory sooner)"};
   }
 }
 

@@ -54,13 +54,13 @@ void Keeper::keep_for(NativeStream stream, Belongings belongings) {
   const std::scoped_lock lock{mutex_};
   InUse& in_use = streams_[stream];
   in_use.kept.push_back({std::move(until), std::move(belongings)});
-  if (in_use.kept.size() % operations_between_polls == 0) take_finished(in_use, {}, finished);
+  if (in_use.kept.size() % operations_between_polls == 0) take_finished(in_use, 0, finished);
 }
 
 void Keeper::hold_for(NativeStream stream, Belongings belongings) {
   if (may_be_held(belongings)) {
     const std::scoped_lock lock{mutex_};
-    const Moment use{++uses_};
+    const Moment use = ++uses_;
     std::vector<Held>& held = streams_[stream].held;
     for (const Ref<Allocation>& allocation : belongings.allocations) {
       const auto found = std::ranges::find(held, allocation.get(), [](Held& each) { return each.allocation.get(); });
@@ -96,7 +96,7 @@ void Keeper::close(NativeStream stream) noexcept {
   }
   // An event would go into the capture. With no stream, they last until the whole device has been waited for.
   const std::scoped_lock lock{mutex_};
-  const Moment use{++uses_};
+  const Moment use = ++uses_;
   for (Ref<Allocation>& each : belongings.allocations) streams_[nullptr].held.push_back({std::move(each), use});
 }
 
@@ -122,20 +122,26 @@ void Keeper::take_finished(InUse& in_use, Moment ended, std::vector<Belongings>&
   in_use.held.erase(over.begin(), over.end());
 }
 
-void Keeper::release_finished(Moment ended) noexcept {
+void Keeper::release(std::optional<NativeStream> stream, Moment ended) noexcept {
   std::vector<Belongings> finished;
   const std::scoped_lock lock{mutex_};
-  for (auto& [stream, in_use] : streams_) take_finished(in_use, ended, finished);
-  std::erase_if(streams_, [](const auto& entry) { return entry.second.kept.empty() && entry.second.held.empty(); });
+  auto [entry, end] = stream ? streams_.equal_range(*stream) : std::pair{streams_.begin(), streams_.end()};
+  while (entry != end) {
+    InUse& in_use = entry->second;
+    take_finished(in_use, ended, finished);
+    entry = in_use.kept.empty() && in_use.held.empty() ? streams_.erase(entry) : std::next(entry);
+  }
 }
 
-void Keeper::release_finished(NativeStream stream, Moment ended) noexcept {
-  std::vector<Belongings> finished;
-  const std::scoped_lock lock{mutex_};
-  const auto found = streams_.find(stream);
-  if (found == streams_.end()) return;
-  take_finished(found->second, ended, finished);
-  if (found->second.kept.empty() && found->second.held.empty()) streams_.erase(found);
+void Keeper::release_after(std::optional<NativeStream> stream, const std::function<void()>& wait) {
+  const Moment before = uses_;
+  try {
+    wait();
+  } catch (const FaultError&) {
+    release(stream, before);
+    throw;
+  }
+  release(stream, before);
 }
 
 }  // namespace braid::detail

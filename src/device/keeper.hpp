@@ -3,7 +3,9 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -15,9 +17,6 @@ namespace braid::detail {
 /// Keeps alive what the operations in a device's streams use. Every call is thread-safe.
 class Keeper {
  public:
-  /// Stands for the operations that have been issued so far.
-  enum class Moment : std::uint64_t {};
-
   explicit Keeper(DeviceState& device) : device_(&device) {}
 
   /// Keeps them until the work now in `stream` has ended.
@@ -31,12 +30,16 @@ class Keeper {
   void keep_for_capture(std::uint64_t capture, const Belongings& belongings);
   Belongings take_captured(std::uint64_t capture);
 
-  [[nodiscard]] Moment now() const noexcept { return Moment{uses_.load()}; }
-  /// Lets go of those whose events have happened, and of those held before `ended`; in every stream or in one.
-  void release_finished(Moment ended = {}) noexcept;
-  void release_finished(NativeStream stream, Moment ended) noexcept;
+  /// Lets go of those whose events have happened.
+  void release_finished() noexcept { release(std::nullopt, 0); }
+  /// Calls `wait`, which waits for that stream or, with none, for the device. Then also lets go of what was held there
+  /// before it began.
+  void release_after(std::optional<NativeStream> stream, const std::function<void()>& wait);
 
  private:
+  /// Counts the operations that have held something.
+  using Moment = std::uint64_t;
+
   struct Kept {
     Ref<Snapshot> until;
     Belongings belongings;
@@ -50,11 +53,12 @@ class Keeper {
     std::vector<Held> held;
   };
 
+  void release(std::optional<NativeStream> stream, Moment ended) noexcept;
   void take_finished(InUse& in_use, Moment ended, std::vector<Belongings>& finished) noexcept;
 
   DeviceState* device_;
   std::mutex mutex_;
-  std::atomic<std::uint64_t> uses_ = 0;
+  std::atomic<Moment> uses_ = 0;
   std::unordered_map<NativeStream, InUse> streams_;
   std::unordered_map<std::uint64_t, Belongings> captured_;
 };

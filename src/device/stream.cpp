@@ -87,18 +87,12 @@ void Stream::wait(const Event& event) const {
 }
 
 bool Stream::query() const {
-  Keeper& keeper = state_->device().keeper();
-  const Keeper::Moment before = keeper.now();
-  const bool ended = as_call("Stream::query", {}, [this] { return state_->backend().query(native()); });
-  if (ended) keeper.release_finished(native(), before);
-  return ended;
+  return as_call("Stream::query", {}, [this] { return state_->backend().query(native()); });
 }
 
 void Stream::synchronize() const {
-  Keeper& keeper = state_->device().keeper();
-  const Keeper::Moment before = keeper.now();
-  as_call("Stream::synchronize", {}, [this] { state_->backend().synchronize(native()); });
-  keeper.release_finished(native(), before);
+  state_->device().keeper().release_after(
+      native(), [this] { as_call("Stream::synchronize", {}, [this] { state_->backend().synchronize(native()); }); });
   FailureSlot& failure = *state_->failure();
   const std::scoped_lock lock{failure.mutex};
   if (failure.error) std::rethrow_exception(std::exchange(failure.error, nullptr));

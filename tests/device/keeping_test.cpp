@@ -1,7 +1,9 @@
 // When a buffer that a stream's operations were given is released.
-#include <functional>
 #include <optional>
+#include <stdexcept>
 
+#include "device/core.hpp"
+#include "device/device_state.hpp"
 #include "support/fixtures.hpp"
 
 namespace braid::test {
@@ -28,26 +30,34 @@ class Keeping : public OnBothDevices {
 };
 ON_BOTH_DEVICES(Keeping);
 
-TEST_P(Keeping, SmallBufferLastsUntilItsStreamOrTheDeviceIsFoundIdle) {
+TEST_P(Keeping, SmallBufferLastsUntilItsStreamOrTheDeviceIsWaitedFor) {
   const Stream stream{device()};
   const Stream other{device()};
-  const std::initializer_list<std::function<void()>> waits{[&] { stream.synchronize(); },
-                                                           [&] { device().synchronize(); },
-                                                           [&] {
-                                                             wait_by_event(stream);
-                                                             EXPECT_TRUE(stream.query());
-                                                           }};
-  for (const std::function<void()>& wait : waits) {
+  for (const bool whole_device : {false, true}) {
     Signal go{device()};
     hold(stream, go);
     use_a_buffer(stream);
     other.synchronize();
-    EXPECT_FALSE(stream.query());
     EXPECT_EQ(bytes_in_use(), sizeof(Word));
     go.raise();
-    wait();
+    whole_device ? device().synchronize() : stream.synchronize();
     EXPECT_EQ(bytes_in_use(), 0);
   }
+}
+
+TEST_P(Keeping, AWaitReleasesNoBufferThatWasUsedAgainWhileItLasted) {
+  const Stream stream{device()};
+  {
+    Buffer<Word> x{device(), 1};
+    stream.memset(x, 0);
+    detail::Core::state(device()).keeper().release_after(stream.native(), [&] {
+      wait_by_event(stream);
+      stream.memset(x, 1);
+    });
+  }
+  EXPECT_EQ(bytes_in_use(), sizeof(Word));
+  stream.synchronize();
+  EXPECT_EQ(bytes_in_use(), 0);
 }
 
 TEST_P(Keeping, DestroyedBufferNeedsNoWaitOnceItsStreamIsUsedAgain) {
@@ -129,6 +139,20 @@ TEST_P(Keeping, StreamWithABufferMayBeDestroyedInACaptureThatItJoined) {
   device().synchronize();
   EXPECT_EQ(contents(x), Words{mixed(1, 2)});
   EXPECT_EQ(bytes_in_use(), sizeof(Word));
+}
+
+TEST(KeepingOnTheHost, AWaitThatReportsAFaultReleasesTooSoThatItIsNotReportedAgain) {
+  const Device host = Device::host({.memory_bytes = mebibyte});
+  {
+    const Stream stream{host};
+    {
+      Buffer<Word> x{host, 1};
+      stream.for_each(1, [](std::size_t /*i*/, Word* /*words*/) { throw std::runtime_error{"no"}; }, out(x));
+    }
+    EXPECT_TRUE(throws<FaultError>([&] { host.synchronize(); }));
+    EXPECT_EQ(host.memory_use().device_bytes, 0);
+  }
+  EXPECT_NO_THROW(host.synchronize());
 }
 
 }  // namespace

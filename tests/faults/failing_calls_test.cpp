@@ -276,13 +276,15 @@ TEST(FailingCalls, InStreamsAndEvents) {
   fail_each_call(workload, {"query an event", "synchronize the device"});
 }
 
-TEST(FailingCalls, WhileABusyStreamIsDestroyed) {
-  const auto workload = [](Device device, FailingBackend& /*backend*/) {
-    PinnedBuffer<Word> x = pinned_copy(device, pattern(size));
+TEST(FailingCalls, WhileAStreamIsDestroyedReleaseNoBufferThatMayBeInUse) {
+  const auto workload = [](Device device, FailingBackend& backend) {
     const WaitsInTheEnd waits{device};
-    stir(Stream{device}, x, 1);
-    device.synchronize();
-    EXPECT_EQ(words(x), stirred(pattern(size), {1}));
+    {
+      const Stream stream{device};
+      Buffer<Word> x{device, size};
+      stream.memset(x, 1);
+    }
+    EXPECT_TRUE(device.memory_use().device_bytes != 0 || backend.pending().describe().empty());
   };
   fail_each_call(workload, {"capture_of", "create_event", "record", "query an event", "synchronize the device"});
 }

@@ -66,7 +66,7 @@ TEST(Rivalry, TheHostsTimeCountsToo) {
 }
 
 TEST(Rivalry, ALongWaitInALaunchDoesNotLetAMuchSlowerRivalWin) {
-  Trial trial{200};
+  Trial trial{130};
   trial.incumbent->host_us = 1'000;
   EXPECT_EQ(trial.run(), trial.incumbent.get());
 }

@@ -42,9 +42,9 @@ class Rivalry {
   static constexpr unsigned most_attempts = 32;
   static constexpr double clear_gain = 0.97;
   /// The host's time counts, since the device's alone flatters many branches: a stencil's graph that took 38 µs once,
-  /// and the host 24, took 50 in a loop; its rival took 39 and 11, and 38 in a loop. A longer call may have waited for
-  /// room in CUDA's queue.
-  static constexpr double most_host_us = 64;
+  /// and the host 24, took 50 in a loop; its rival took 39 and 11, and 38 in a loop. It counts only so far, since a
+  /// long graph hides it, and a call may wait for room in CUDA's queue.
+  static constexpr double most_host_us = 32;
 
   [[nodiscard]] std::size_t turn() const noexcept { return samples_ % 2; }
 
