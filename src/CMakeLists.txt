@@ -36,6 +36,7 @@ add_library(braid STATIC
   device/ref.cpp
   device/region.cpp
   device/request.cpp
+  device/snapshot.cpp
   device/stream.cpp
   device/value_store.cpp
   device/wakeup.cpp

@@ -19,18 +19,6 @@ Handle take_idle(std::mutex& mutex, std::vector<Handle>& idle) {
 
 }  // namespace
 
-Snapshot::Snapshot(DeviceState& device, NativeStream stream, bool timing)
-    : device_(&device), timing_(timing), event_(device.take_event(timing)) {
-  try {
-    device.backend().record(stream, event_);
-  } catch (...) {
-    device.give_back(event_, timing);
-    throw;
-  }
-}
-
-Snapshot::~Snapshot() { device_->give_back(event_, timing_); }
-
 DeviceState::DeviceState(std::unique_ptr<Backend> backend, int index)
     : backend_(std::move(backend)),
       index_(index),

@@ -64,15 +64,18 @@ void Keeper::hold_for(NativeStream stream, Belongings belongings) {
     std::vector<Held>& held = streams_[stream].held;
     for (const Ref<Allocation>& allocation : belongings.allocations) {
       const auto found = std::ranges::find(held, allocation.get(), [](Held& each) { return each.allocation.get(); });
-      (found != held.end() ? *found : held.emplace_back(Held{allocation, use})).last_use = use;
+      if (found == held.end()) {
+        held.push_back({allocation, use});
+      } else {
+        found->last_use = use;
+      }
     }
     std::size_t bytes = 0;
     for (const Held& each : held) bytes += each.allocation->bytes();
     if (held.size() <= most_held_buffers && bytes <= most_held_bytes &&
         std::ranges::none_of(held, [](const Held& each) { return each.allocation->is_orphan(); }))
       return;
-    for (Held& each : held) belongings.allocations.push_back(std::move(each.allocation));
-    held.clear();
+    belongings = take_held(held, use);
   }
   keep_for(stream, std::move(belongings));
 }
@@ -83,8 +86,7 @@ void Keeper::close(NativeStream stream) noexcept {
     const std::scoped_lock lock{mutex_};
     const auto found = streams_.find(stream);
     if (found == streams_.end()) return;
-    for (Held& each : std::exchange(found->second.held, {}))
-      belongings.allocations.push_back(std::move(each.allocation));
+    belongings = take_held(found->second.held, uses_);
     if (found->second.kept.empty()) streams_.erase(found);
   }
   if (belongings.empty()) return;
@@ -111,15 +113,19 @@ Belongings Keeper::take_captured(std::uint64_t capture) {
   return entry ? std::move(entry.mapped()) : Belongings{};
 }
 
+Belongings Keeper::take_held(std::vector<Held>& held, Moment up_to) {
+  const auto over = std::ranges::partition(held, [&](const Held& each) { return each.last_use > up_to; });
+  Belongings taken;
+  for (Held& each : over) taken.allocations.push_back(std::move(each.allocation));
+  held.erase(over.begin(), over.end());
+  return taken;
+}
+
 void Keeper::take_finished(InUse& in_use, Moment ended, std::vector<Belongings>& finished) noexcept {
   for (auto& kept = in_use.kept; !kept.empty() && has_ended(device_->backend(), kept.front().until->event());
        kept.pop_front())
     finished.push_back(std::move(kept.front().belongings));
-  const auto over = std::ranges::partition(in_use.held, [&](const Held& each) { return each.last_use > ended; });
-  if (over.empty()) return;
-  Belongings& released = finished.emplace_back();
-  for (Held& each : over) released.allocations.push_back(std::move(each.allocation));
-  in_use.held.erase(over.begin(), over.end());
+  if (Belongings over = take_held(in_use.held, ended); !over.empty()) finished.push_back(std::move(over));
 }
 
 void Keeper::release(std::optional<NativeStream> stream, Moment ended) noexcept {

@@ -53,6 +53,8 @@ class Keeper {
     std::vector<Held> held;
   };
 
+  /// Removes those whose last use was no later than `up_to`.
+  static Belongings take_held(std::vector<Held>& held, Moment up_to);
   void release(std::optional<NativeStream> stream, Moment ended) noexcept;
   void take_finished(InUse& in_use, Moment ended, std::vector<Belongings>& finished) noexcept;
 
