@@ -134,7 +134,7 @@ TEST_P(SlowHostStep, InARepeatingBatchHoldsUpOnlyItsOwnGraph) {
   EXPECT_TRUE(unrelated.comes());
   go.raise();
   flow.wait();
-  EXPECT_EQ(flow.stats().replayed, replayed + 2);
+  EXPECT_EQ(flow.stats().replayed, replayed + 2) << flow.stats().why_on_streams;
 }
 
 }  // namespace
