@@ -1,12 +1,15 @@
-// Times programs that know nothing of braid, plainly and under `braid run` or `braid check`, a process of each in turn.
+// Times programs that know nothing of braid, plainly and under `braid run` or `braid check`.
 #include <fmt/format.h>
 #include <sched.h>
 
 #include <array>
+#include <deque>
 #include <fstream>
 #include <iostream>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <optional>
+#include <sstream>
 
 #include "child.hpp"
 #include "groups.hpp"
@@ -27,19 +30,30 @@ double target_of(const std::string& row) {
   return targets.contains(row) ? targets.at(row) : no_loss;
 }
 
-/// A program prints a line for each row: its name, its time in ms and a checksum, with tabs between them.
+/// A program prints a line when it is ready, and one for each row: its name, its time in ms and a checksum, with tabs
+/// between them. It waits after each line. So all the processes start together, and then time each row one at a time,
+/// which puts drift in the machine on both variants alike.
 class Rows {
  public:
-  Rows(const Words& before, const Words& program, int rounds, const Words& subcommand = {"run", "--quiet"}) {
+  Rows(const Words& before, const Words& program, std::size_t pairs, const Words& subcommand = {"run", "--quiet"}) {
     std::array<Words, 2> starts = {Words{}, Words{beside_benchmark("braid")}};
     starts[1].insert(starts[1].end(), subcommand.begin(), subcommand.end());
-    in_turn(starts.size(), rounds, [&](std::size_t variant, int /*round*/) {
+    const example::ScratchFolder folder{std::filesystem::temp_directory_path()};
+    std::deque<WaitingChild> children;
+    for (std::size_t i = 0; i < 2 * pairs; ++i) {
       Words words = before;
-      for (const Words& part : {starts.at(variant), program}) words.insert(words.end(), part.begin(), part.end());
-      const ChildOutcome outcome = run_child(words, folder_);
-      if (!outcome.succeeded) throw WrongResult{fmt::format("{} failed: {}", program.back(), outcome.errors)};
-      read(variant);
-    });
+      for (const Words& part : {starts.at(i % 2), program}) words.insert(words.end(), part.begin(), part.end());
+      children.emplace_back(words, folder / std::to_string(i).c_str());
+    }
+    for (WaitingChild& child : children) child.read_line();
+    for (bool have_ended = false; !have_ended;) {
+      in_turn(children.size(), 1, [&](std::size_t i, int /*round*/) {
+        children[i].resume();
+        const std::optional<std::string> line = children[i].read_line();
+        have_ended = have_ended || !line;
+        if (line) read(*line, i % 2);
+      });
+    }
   }
 
   void report(const Context& context, const std::string& title, bool has_all_cpus) const {
@@ -77,19 +91,18 @@ class Rows {
     std::array<std::vector<double>, 2> ms = {};
   };
 
-  void read(std::size_t variant) {
-    std::ifstream lines{folder_ / "out"};
+  void read(const std::string& line, std::size_t variant) {
+    std::istringstream fields{line};
     std::string name;
+    double ms = 0;
     std::string checksum;
-    for (double ms = 0; std::getline(lines >> std::ws, name, '\t') >> ms >> checksum;) {
-      Row& row = rows_.try_emplace(name, Row{checksum}).first->second;
-      if (row.checksum != checksum)
-        throw WrongResult{fmt::format("{} gave {} and then {}", name, row.checksum, checksum)};
-      row.ms.at(variant).push_back(ms);
-    }
+    if (!(std::getline(fields, name, '\t') >> ms >> checksum)) throw WrongResult{"not a row: " + line};
+    Row& row = rows_.try_emplace(name, Row{checksum}).first->second;
+    if (row.checksum != checksum)
+      throw WrongResult{fmt::format("{} gave {} and then {}", name, row.checksum, checksum)};
+    row.ms.at(variant).push_back(ms);
   }
 
-  example::ScratchFolder folder_{std::filesystem::temp_directory_path()};
   std::map<std::string, Row> rows_;
 };
 
@@ -157,7 +170,7 @@ void unmodified_cuda(const Context& context) {
 
 void unmodified_pytorch(const Context& context) {
   if (const Words program = pytorch_program(context); !program.empty())
-    Rows{{}, program, context.on_host ? 1 : 3}.report(context, "Unmodified PyTorch", true);
+    Rows{{}, program, context.on_host ? 1U : 5U}.report(context, "Unmodified PyTorch", true);
 }
 
 void checked_cuda(const Context& context) { time_check(context, {beside_benchmark("braid-unmodified"), "long"}, 30); }

@@ -1,5 +1,6 @@
 // Plain CUDA loops and copies for `braid run` and `braid check`. Each prints its name, its median time in ms and a
-// checksum. The argument `launches` leaves the long copies out, `long` the short kernels too, and `start` everything.
+// checksum, and then waits for a line of input. The argument `launches` leaves the long copies out, `long` the short
+// kernels too, and `start` everything.
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -20,6 +21,11 @@ void check(cudaError_t status) {
   std::exit(2);
 }
 
+void await_turn() {
+  std::fflush(stdout);
+  std::getchar();
+}
+
 /// Its result depends on the order of the launches.
 __global__ void stir(unsigned* values, unsigned salt) {
   unsigned& value = values[(blockIdx.x * blockDim.x) + threadIdx.x];
@@ -38,6 +44,7 @@ void time_row(const std::string& name, const Work& work, const Checksum& checksu
   // The first two warm up.
   std::sort(ms.begin() + 2, ms.end());
   std::printf("%s\t%f\t%u\n", name.c_str(), ms[4], checksum());
+  await_turn();
 }
 
 void time_launches(const char* name, unsigned* values, unsigned blocks, int launches, int reads) {
@@ -80,6 +87,9 @@ int main(int argc, char** argv) {
   unsigned* values = nullptr;
   check(cudaMalloc(&values, words * sizeof(unsigned)));
   check(cudaMemset(values, 0, words * sizeof(unsigned)));
+  check(cudaDeviceSynchronize());
+  std::puts("ready");
+  await_turn();
   if (part != "long") {
     time_launches("10,000 short kernels", values, short_blocks, 10'000, 1);
     time_launches("50 short kernels and a read", values, short_blocks, 50, 100);

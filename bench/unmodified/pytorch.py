@@ -1,10 +1,10 @@
-"""PyTorch loops for `braid run` and `braid check`. Each prints its name, its median time in ms and a checksum.
+"""PyTorch loops for `braid run` and `braid check`. Each prints its name, its median time in ms and a checksum,
+and then waits for a line of input.
 
 The argument is the device. On the CPU they are cut short, which only checks them.
 A second argument, `training`, leaves all but the MLP out.
 """
 
-import hashlib
 import statistics
 import sys
 import time
@@ -12,11 +12,16 @@ from collections.abc import Callable
 
 import torch
 import torchvision
-import transformers
+from transformers import LlamaConfig, LlamaForCausalLM
 
 DEVICE = sys.argv[1]
 ON_GPU = DEVICE == "cuda"
 WARM_UPS, RUNS = (2, 5) if ON_GPU else (0, 1)
+
+
+def say_and_wait(line: str) -> None:
+    print(line, flush=True)
+    sys.stdin.readline()
 
 
 def time_row(name: str, work: Callable[[], torch.Tensor]) -> None:
@@ -27,8 +32,10 @@ def time_row(name: str, work: Callable[[], torch.Tensor]) -> None:
         if ON_GPU:
             torch.cuda.synchronize()
         seconds.append(time.perf_counter() - start)
-    checksum = hashlib.sha1(result.detach().cpu().contiguous().numpy()).hexdigest()
-    print(name, 1e3 * statistics.median(seconds[WARM_UPS:]), checksum, sep="\t")
+    # Fletcher's sum of the bits, which a move to the host would take longer to get than the row did.
+    checksum = result.detach().flatten().view(torch.int32).cumsum(0, dtype=torch.int32).sum().item()
+    torch.cuda.empty_cache()
+    say_and_wait(f"{name}\t{1e3 * statistics.median(seconds[WARM_UPS:])}\t{checksum}")
 
 
 def element_wise() -> None:
@@ -45,10 +52,10 @@ def element_wise() -> None:
 
 @torch.inference_mode()
 def llama() -> None:
-    config = transformers.LlamaConfig(
+    config = LlamaConfig(
         vocab_size=4096, hidden_size=256, intermediate_size=704, num_hidden_layers=6, num_attention_heads=8
     )
-    model = transformers.LlamaForCausalLM(config).to(DEVICE).eval()
+    model = LlamaForCausalLM(config).to(DEVICE).eval()
     prompt = torch.randint(3, 4096, (1, 16), device=DEVICE)
     options = {"min_new_tokens": 32, "max_new_tokens": 32, "do_sample": False, "pad_token_id": 0}
     time_row("a small Llama's generate", lambda: model.generate(prompt, **options))
@@ -87,6 +94,8 @@ def upload() -> None:
 
 if __name__ == "__main__":
     torch.manual_seed(0)
+    torch.ones(2, 2, device=DEVICE).matrix_power(2).cpu()
+    say_and_wait("ready")
     if sys.argv[2:] == ["training"]:
         mlp()
         sys.exit()
