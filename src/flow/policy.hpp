@@ -150,7 +150,7 @@ inline constexpr unsigned trial_samples = 6;
 inline constexpr unsigned max_trial_attempts = 32;
 /// One launch of a short graph is mostly latency, which a loop hides and which varies more than its forms differ.
 /// So a sample goes on for as many more launches as fit in this time, up to the second figure.
-inline constexpr double trial_loop_launches = 80;
+inline constexpr double trial_loop_launches = 240;
 inline constexpr unsigned max_trial_loop = 8;
 inline constexpr double clear_gain = 0.97;
 /// The host's time counts, since the device's alone flatters many branches: a stencil's graph that took 38 µs once, and

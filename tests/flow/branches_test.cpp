@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/core.hpp"
+#include "flow/driven_clock.hpp"
 #include "flow/graph/branch_trial.hpp"
 #include "flow/graph/rivals.hpp"
 #include "memory/region.hpp"
@@ -123,6 +124,15 @@ TEST(BranchTrial, ShortGraphsAreJudgedByTheirLoops) {
   }
 }
 
+TEST(BranchTrial, OneLuckyLoopDecidesNothing) {
+  Trial trial{100, 25};
+  trial.rival->period_us = 25;
+  trial.incumbent->period_us = 23;
+  while (trial.rival->launches == 0) trial.trial.next()->launch();
+  trial.incumbent->period_us = 29;
+  EXPECT_EQ(trial.run(), trial.rival.get());
+}
+
 TEST(BranchTrial, ALoopIsNoQuickerThanItsCalls) {
   Trial trial{100, 25};
   trial.incumbent->period_us = 20;
@@ -151,12 +161,9 @@ TEST(BranchTrial, ASamplesLaunchesFollowOneAnother) {
 }
 
 TEST(LaunchTimer, GivesTheMeanOfALoopOnceItsLastLaunchIsMade) {
-  /// Each look at it takes 2 µs, and 12 pass between any two events.
-  struct Clock final : PolicyClock {
-    double host_us() override { return now_us += 2; }
-    double device_us(Backend& /*backend*/, NativeEvent /*start*/, NativeEvent /*end*/) override { return 12; }
-    double now_us = 0;
-  } clock;
+  DrivenClock clock;
+  clock.launch_us = 2;
+  clock.graphs_us = {12};
   const Stream stream{Device::host()};
   LaunchTimer timer;
   const auto launch = [&] {

@@ -5,6 +5,7 @@
 #include <braid/detail/ref.hpp>
 #include <limits>
 #include <optional>
+#include <vector>
 
 #include "flow/graph/launch_timer.hpp"
 #include "flow/policy.hpp"
@@ -30,7 +31,7 @@ class BranchTrial {
     for (; samples_ < policy::trial_samples; ++samples_) {
       const std::optional<LaunchSample> sample = graphs_[samples_ % 2]->timer().take();
       if (!sample) break;
-      min_us_[samples_ % 2] = std::min(min_us_[samples_ % 2], cost_us(*sample));
+      taken_[samples_ % 2].at(samples_ / 2) = *sample;
     }
     const bool rival_is_due = graphs_[1]->timer().is_asked();
     if (!rival_is_due && !graphs_[0]->timer().is_asked()) return graphs_[0];
@@ -41,18 +42,27 @@ class BranchTrial {
 
   /// Null until the times are in. If one cannot be timed, as it is rebuilt at each launch, the incumbent stays.
   [[nodiscard]] Ref<Graph> winner() const {
-    if (samples_ == policy::trial_samples) return graphs_[min_us_[1] < policy::clear_gain * min_us_[0] ? 1 : 0];
+    if (samples_ == policy::trial_samples)
+      return graphs_[cost_us(taken_[1]) < policy::clear_gain * cost_us(taken_[0]) ? 1 : 0];
     return attempts_ < policy::max_trial_attempts * (1 + loop_) ? Ref<Graph>{} : graphs_[0];
   }
 
  private:
+  using Samples = std::array<LaunchSample, policy::trial_samples / 2>;
+
   /// What a launch costs a loop. Both measures overstate it: the first where the host and the device work side by side,
-  /// and the second where other work comes between the launches.
-  [[nodiscard]] double cost_us(const LaunchSample& sample) const {
+  /// and the second where other work comes between the launches. A graph's first launches are slow, so the least of the
+  /// first counts; but a loop is now and then a fifth quicker than usual, so the median of the second does.
+  [[nodiscard]] double cost_us(const Samples& samples) const {
     const auto host_us = [this](const LaunchTime& time) { return std::min(time.host_us, max_host_us_); };
-    const double alone_us = sample.single.device_us + host_us(sample.single);
-    if (!sample.in_loop) return alone_us;
-    return std::min(alone_us, std::max(sample.in_loop->device_us, host_us(*sample.in_loop)));
+    double alone_us = std::numeric_limits<double>::max();
+    std::vector<double> loops_us;
+    for (const auto& [single, in_loop] : samples) {
+      alone_us = std::min(alone_us, single.device_us + host_us(single));
+      if (in_loop) loops_us.push_back(std::max(in_loop->device_us, host_us(*in_loop)));
+    }
+    std::ranges::sort(loops_us);
+    return loops_us.empty() ? alone_us : std::min(alone_us, loops_us[loops_us.size() / 2]);
   }
 
   std::array<Ref<Graph>, 2> graphs_;
@@ -60,7 +70,7 @@ class BranchTrial {
   unsigned loop_;
   /// The graph of the latest launch.
   std::size_t latest_ = 1;
-  std::array<double, 2> min_us_{std::numeric_limits<double>::max(), std::numeric_limits<double>::max()};
+  std::array<Samples, 2> taken_{};
   unsigned samples_ = 0;
   unsigned attempts_ = 0;
 };
