@@ -11,6 +11,7 @@ void Batch::add(const Step& step) {
   if (step.op.kind == OpKind::loop) ++loop_count_;
   checks_keys_ = checks_keys_ || step.checks_keys;
   has_own_host_work_ = has_own_host_work_ || is_own_host_work(step);
+  writes_pinned_ |= step.writes_pinned;
 }
 
 void Batch::append(const Batch& other) {
@@ -35,6 +36,7 @@ void Batch::repeat(const Ref<KeptBatch>& model) {
   expect(model);
   steps_.borrow_all(model->batch.steps());
   likeness_.note_alike(size(), true);
+  writes_pinned_ = model->batch.writes_pinned_;
 }
 
 bool Batch::keep_alive(const Step& step) {
@@ -56,7 +58,7 @@ void Batch::clear() noexcept {
   likeness_ = {};
   fixed = {};
   loop_count_ = 0;
-  checks_keys_ = has_own_host_work_ = false;
+  checks_keys_ = has_own_host_work_ = writes_pinned_ = false;
 }
 
 bool Batch::holds_orphan() const noexcept {

@@ -63,6 +63,7 @@ class Batch {
 
   [[nodiscard]] std::size_t loop_count() const noexcept { return loop_count_; }
   [[nodiscard]] bool has_own_host_work() const noexcept { return has_own_host_work_; }
+  [[nodiscard]] bool writes_pinned() const noexcept { return writes_pinned_; }
   [[nodiscard]] bool checks_keys() const noexcept { return checks_keys_; }
 
   [[nodiscard]] std::span<const Ref<Allocation>> owners() const noexcept { return owners_; }
@@ -75,6 +76,7 @@ class Batch {
  private:
   void note_expected(const Step& step, bool has_same_values) {
     if (step.adds_owner) keep_alive(step);
+    writes_pinned_ |= step.writes_pinned;
     likeness_.note_alike(1, has_same_values);
   }
   /// Returns whether that took any new owner.
@@ -86,6 +88,7 @@ class Batch {
   std::size_t loop_count_ = 0;
   bool checks_keys_ = false;
   bool has_own_host_work_ = false;
+  bool writes_pinned_ = false;
 };
 
 /// A batch on its way from the recorder to the executor, which leaves an empty one in its place.

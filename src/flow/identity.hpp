@@ -44,8 +44,8 @@ template <Aspect Wanted, class Use>
 [[gnu::always_inline]] inline decltype(auto) with_identity(const Step& step, const Use& use) {
   // These have no part. `adds_owner` is its batch's note, and `element_bytes` only words errors. A prepared launch has
   // no `unshaped`, and `kernel_name`, `loaded` and `can_start_early` follow from the kernel's code.
-  const auto& [op, lane, copy, barrier, in_order, is_opaque, reaches_pageable, takes_value, is_internal, checks_keys,
-               is_repeatable, adds_owner] = step;
+  const auto& [op, lane, copy, barrier, in_order, is_opaque, reaches_pageable, writes_pinned, takes_value, is_internal,
+               checks_keys, is_repeatable, adds_owner] = step;
   const auto& [kind, mover, awaits_predecessor, element_bytes, origin, launch, accesses, access_count, invoke,
                capturing, handle] = op;
   const auto& [crossing, is_prestaged, mover_in_graph, gains_by_overlap, is_unpatchable, may_start_early] = copy;
@@ -69,7 +69,8 @@ template <Aspect Wanted, class Use>
     return use(grid, block, shared_bytes, key, is_keyed, pattern_bytes);
   } else {
     return use(where.line(), where.file_name(), items, arguments.types, on_host, handle, is_opaque, reaches_pageable,
-               takes_value, is_internal, checks_keys, is_repeatable, is_prestaged, may_start_early, StepName{name});
+               writes_pinned, takes_value, is_internal, checks_keys, is_repeatable, is_prestaged, may_start_early,
+               StepName{name});
   }
 }
 

@@ -35,6 +35,8 @@ struct Step {
   bool is_opaque = false;
   /// It was given a bare pointer to pageable memory, which kernels can use on some systems.
   bool reaches_pageable = false;
+  /// It may write the caller's pinned memory.
+  bool writes_pinned = false;
   /// A kept copy from pageable memory that was not lent, and so takes its value at each replay.
   bool takes_value = false;
   /// A copy on behalf of another part of braid. No CUDA call of the caller's may meet it, and whoever records an upload

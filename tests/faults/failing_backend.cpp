@@ -105,7 +105,11 @@ int FailingBackend::priority(NativeStream stream) {
   return host_->priority(stream);
 }
 
-bool FailingBackend::query(NativeStream stream) { return poll("query a stream", stream); }
+bool FailingBackend::query(NativeStream stream) {
+  const bool has_ended = poll("query a stream", stream);
+  if (!has_ended) note_own_work(stream);
+  return has_ended;
+}
 
 void FailingBackend::synchronize(NativeStream stream) {
   const Turn turn = enter("synchronize a stream");

@@ -50,7 +50,7 @@ class FailingBackend final : public detail::Backend, public detail::GraphBackend
   [[nodiscard]] std::string failed_call();
 
   /// From now on an upload of one pinned word takes its value in the call, unless its stream has had work or a wait of
-  /// its own since the device was synchronized. Driver 580 does that.
+  /// its own, or been found busy, since the device was synchronized. Driver 580 does that.
   void read_short_sources_at_the_call() noexcept { reads_at_the_call_ = true; }
 
   [[nodiscard]] const Alive& alive() const noexcept { return alive_; }

@@ -1,6 +1,7 @@
 // Submitted steps, and the caller's own work in the legacy default stream.
 #include <algorithm>
 #include <chrono>
+#include <functional>
 #include <thread>
 
 #include "faults/lasting_device.hpp"
@@ -102,6 +103,54 @@ TEST_P(PlainCalls, ComeBeforeAShortUploadByAStepOrByItsCallableInEachBatch) {
     expected = mixed(expected, 1);
     EXPECT_EQ(flow.read(x), expected) << by_callable;
     on.synchronize();
+  }
+}
+
+TEST_P(PlainCalls, AShortUploadInTheLegacyStreamWaitsForAnyKindOfStepThatWritesItsPinnedSource) {
+  const LastingDevice like_a_gpu;
+  like_a_gpu.backend->read_short_sources_at_the_call();
+  const Device on = device().is_gpu() ? device() : like_a_gpu.device();
+  PinnedBuffer<Word> pinned{on, 1};
+  const Span<Word> bare{pinned.data(), 1};
+  Buffer<Word> seven{on, 1};
+  const Words pageable{7};
+  on.copy(pageable, seven);
+  Buffer<Word> x{on, 1};
+  const Stream gate{on};
+  const auto download = [on, from = Span<Word>{seven}, bare](NativeStream stream) {
+    Stream::borrow(on, stream).copy(from, bare);
+  };
+  const std::vector<std::pair<std::function<void(Flow&)>, Word>> writers = {
+      {[&](Flow& flow) { stir(flow, pinned, 1); }, mixed(0, 1)},
+      {[&](Flow& flow) { stir(flow, bare, 1); }, mixed(0, 1)},
+      {[&](Flow& flow) { stir_undeclared(flow, bare, 1); }, mixed(0, 1)},
+      {[&](Flow& flow) { stir_hidden(flow, bare, 1); }, mixed(0, 1)},
+      {[&](Flow& flow) { flow.copy(seven, pinned); }, 7},
+      {[&](Flow& flow) { flow.copy(pageable, pinned); }, 7},
+      {[&](Flow& flow) { flow.fill(pinned, 7); }, 7},
+      {[&](Flow& flow) { flow.on_stream(download); }, 7}};
+  for (std::size_t kind = 0; kind < writers.size(); ++kind) {
+    Flow flow{on};
+    // The later batches are graphs, and then repeat a model.
+    for (int round = 0; round < 14; ++round) {
+      pinned[0] = 0;
+      Signal go{on};
+      on.synchronize();
+      const std::jthread releaser{[&go] {
+        std::this_thread::sleep_for(std::chrono::milliseconds{3});
+        go.raise();
+      }};
+      hold(gate, go);
+      flow.after(gate);
+      flow.submit();
+      flow.copy(seven, x);
+      writers[kind].first(flow);
+      flow.submit();
+      Stream::legacy_default(on).copy(pinned, x);
+      Words uploaded{0};
+      on.copy(x, uploaded);
+      ASSERT_EQ(uploaded[0], writers[kind].second) << kind << ' ' << round;
+    }
   }
 }
 

@@ -225,6 +225,8 @@ void Recorder::add_copy(const CheckedCopy& copy) {
   Step step = copy_step(sides.op(copy.origin), route_copy(facts, route_options(*settings_)));
   // Kernels reach a symbol without declaring it.
   step.in_order = copy.memory.has_symbol;
+  const bool lands_in_arena = copy.is_prestaged && is_on_device(copy.memory.source);
+  step.writes_pinned = copy.memory.destination == MemoryKind::pinned && !lands_in_arena;
   step.takes_value = copy.takes_value && is_collecting();
   if (!is_staged(step)) return add(step);
   const StagedCopy staged{upload ? Direction::upload : Direction::download,
@@ -261,6 +263,7 @@ void Recorder::fill(const Declared& to, const Arguments& pattern, const std::sou
     step.op.mover = on_device ? Mover::driver : Mover::cpu;
     step.lane = on_device ? LaneKind::compute : LaneKind::host;
     step.in_order = memory.has_symbol;
+    step.writes_pinned = memory.destination == MemoryKind::pinned;
     add(step);
   });
 }
@@ -328,6 +331,7 @@ bool Recorder::loop(Region stop, const CountHere& max_iterations, const Callback
     step.in_order = step.in_order || inner.in_order;
     step.is_opaque = step.is_opaque || inner.is_opaque;
     step.reaches_pageable = step.reaches_pageable || inner.reaches_pageable;
+    step.writes_pinned = step.writes_pinned || inner.writes_pinned;
     accesses.insert(accesses.end(), accesses_of(inner).begin(), accesses_of(inner).end());
   }
   ArgumentList list{loop};

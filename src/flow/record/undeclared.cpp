@@ -50,13 +50,14 @@ bool is_untracked_in(const Declarations& declared, std::uintptr_t address) {
 std::vector<Ref<Allocation>> UndeclaredUses::examine(Step& step, const Declarations& declared, BatchRange batches,
                                                      std::uint64_t waits) {
   const std::span accesses = accesses_of(declared);
+  declared_ = declared;
+  batches_ = batches;
+  waits_ = waits;
+  step.writes_pinned = may_write_pinned(step.op);
   if (std::ranges::count(accesses, AccessRole::untracked, &Declared::role) != 0) {
     step.is_opaque = true;
     return {};
   }
-  declared_ = declared;
-  batches_ = batches;
-  waits_ = waits;
 
   const bool declares_nothing =
       declared.untracked_count == 0 && std::ranges::all_of(accesses, is_empty, &Declared::region);
@@ -70,8 +71,7 @@ std::vector<Ref<Allocation>> UndeclaredUses::examine(Step& step, const Declarati
   // A functor's kernel begins with its count.
   const std::size_t first = step.op.launch.kernel.on_host != nullptr || step.op.launch.items != 0 ? 1 : 0;
   for_each_address(step.op.launch.arguments, first, [&](std::uintptr_t address, std::size_t, std::size_t) {
-    if (std::ranges::any_of(accesses, [&](const Declared& access) { return is_in(access.region, address); }) ||
-        address == ignored_ || is_untracked_in(declared, address) ||
+    if (is_declared(address) || address == ignored_ || is_untracked_in(declared, address) ||
         leads_to_declared(address, step.op.launch.arguments))
       return;
     if (is_undeclared(address, is_callable, false)) step.in_order = true;
@@ -92,7 +92,27 @@ std::vector<Ref<Allocation>> UndeclaredUses::examine(Step& step, const Declarati
       step.in_order = true;
   });
   step.is_opaque = step.in_order || declared.untracked_count != 0;
+  // It may download to anywhere.
+  if (step.op.kind == OpKind::library_call && step.in_order) step.writes_pinned = true;
   return std::exchange(buffers_, {});
+}
+
+bool UndeclaredUses::may_write_pinned(const Op& op) {
+  const std::span accesses = accesses_of(declared_);
+  bool found = std::ranges::any_of(accesses, [&](const Declared& access) {
+    const Region& region = access.region;
+    if (!is_write(access) || is_empty(region)) return false;
+    return (region.owner != nullptr ? region.owner->kind() : kind_at(begin_of(region))) == MemoryKind::pinned;
+  });
+  for_each_address(op.launch.arguments, 0, [&](std::uintptr_t address, std::size_t, std::size_t) {
+    found = found || (!is_declared(address) && address != ignored_ && kind_at(address) == MemoryKind::pinned);
+  });
+  return found;
+}
+
+bool UndeclaredUses::is_declared(std::uintptr_t address) const {
+  return std::ranges::any_of(accesses_of(declared_),
+                             [&](const Declared& access) { return is_in(access.region, address); });
 }
 
 /// `reads` and `writes` bring no pointer, so each stands for the step's nearest one below it in its allocation, such as
@@ -136,9 +156,19 @@ bool UndeclaredUses::is_undeclared(std::uintptr_t address, bool is_callable, boo
   return true;
 }
 
-const Location& UndeclaredUses::locate(std::uintptr_t address) {
+UndeclaredUses::Located& UndeclaredUses::entry_for(std::uintptr_t address) {
   located_.resize(policy::addresses_remembered);
-  Located& known = located_[(address * golden_ratio >> 32U) % policy::addresses_remembered];
+  return located_[(address * golden_ratio >> 32U) % policy::addresses_remembered];
+}
+
+/// The kind outlasts a batch, as in the check of a declared span.
+MemoryKind UndeclaredUses::kind_at(std::uintptr_t address) {
+  const Located& known = entry_for(address);
+  return (known.address == address && known.waits == waits_ && remembers_ ? known.location : locate(address)).kind;
+}
+
+const Location& UndeclaredUses::locate(std::uintptr_t address) {
+  Located& known = entry_for(address);
   // `cudaFree` waits for submitted steps, so an allocation may be gone by the next batch.
   const bool is_fresh =
       known.location.kind == MemoryKind::pageable ? known.waits == waits_ : known.batch == batches_.open;

@@ -19,8 +19,8 @@ class UndeclaredUses {
   /// For a pointer that braid itself gives to kernels.
   void ignore(const void* pointer) noexcept { ignored_ = reinterpret_cast<std::uintptr_t>(pointer); }
 
-  /// Sets the step's `in_order`, `is_opaque` and `reaches_pageable`, and returns the buffers that it points into
-  /// without declaring them. `waits` changes when the caller may have freed memory.
+  /// Sets the step's `in_order`, `is_opaque`, `reaches_pageable` and `writes_pinned`, and returns the buffers that it
+  /// points into without declaring them. `waits` changes when the caller may have freed memory.
   std::vector<Ref<Allocation>> examine(Step& step, const Declarations& declared, BatchRange batches,
                                        std::uint64_t waits);
 
@@ -37,8 +37,12 @@ class UndeclaredUses {
 
   /// Whether the address is in known memory; the step does not declare it.
   bool is_undeclared(std::uintptr_t address, bool is_callable, bool by_reference);
+  bool may_write_pinned(const Op& op);
+  [[nodiscard]] bool is_declared(std::uintptr_t address) const;
   bool leads_to_declared(std::uintptr_t address, const Arguments& arguments);
   bool shares_undeclared(const Region& elements);
+  Located& entry_for(std::uintptr_t address);
+  MemoryKind kind_at(std::uintptr_t address);
   const Location& locate(std::uintptr_t address);
 
   DeviceState* device_;
