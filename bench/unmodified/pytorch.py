@@ -12,11 +12,18 @@ from collections.abc import Callable
 
 import torch
 import torchvision
-from transformers import LlamaConfig, LlamaForCausalLM
+import transformers
 
 DEVICE = sys.argv[1]
 ON_GPU = DEVICE == "cuda"
 WARM_UPS, RUNS = (2, 5) if ON_GPU else (0, 1)
+
+Rows = dict[str, Callable[[], torch.Tensor]]
+
+
+def checksum_of(result: torch.Tensor) -> int:
+    """Fletcher's sum of its bits. It is made on the device, since a download can take longer than the row."""
+    return int(result.detach().flatten().view(torch.int32).cumsum(0, dtype=torch.int32).sum())
 
 
 def say_and_wait(line: str) -> None:
@@ -32,13 +39,13 @@ def time_row(name: str, work: Callable[[], torch.Tensor]) -> None:
         if ON_GPU:
             torch.cuda.synchronize()
         seconds.append(time.perf_counter() - start)
-    # Fletcher's sum of the bits, which a move to the host would take longer to get than the row did.
-    checksum = result.detach().flatten().view(torch.int32).cumsum(0, dtype=torch.int32).sum().item()
+    checksum = checksum_of(result)
+    del result
     torch.cuda.empty_cache()
     say_and_wait(f"{name}\t{1e3 * statistics.median(seconds[WARM_UPS:])}\t{checksum}")
 
 
-def element_wise() -> None:
+def element_wise() -> Rows:
     start = torch.rand(1024, device=DEVICE)
 
     def work() -> torch.Tensor:
@@ -47,29 +54,29 @@ def element_wise() -> None:
             x = torch.sin(x * 1.5 + 0.25).abs()
         return x
 
-    time_row("4,000 element-wise operations", work)
+    return {"4,000 element-wise operations": work}
 
 
-@torch.inference_mode()
-def llama() -> None:
-    config = LlamaConfig(
+def llama() -> Rows:
+    config = transformers.LlamaConfig(
         vocab_size=4096, hidden_size=256, intermediate_size=704, num_hidden_layers=6, num_attention_heads=8
     )
-    model = LlamaForCausalLM(config).to(DEVICE).eval()
+    model = transformers.LlamaForCausalLM(config).to(DEVICE).eval()
     prompt = torch.randint(3, 4096, (1, 16), device=DEVICE)
     options = {"min_new_tokens": 32, "max_new_tokens": 32, "do_sample": False, "pad_token_id": 0}
-    time_row("a small Llama's generate", lambda: model.generate(prompt, **options))
+    return {"a small Llama's generate": torch.inference_mode()(lambda: model.generate(prompt, **options))}
 
 
-@torch.inference_mode()
-def resnet() -> None:
-    model = torchvision.models.resnet50().to(DEVICE).eval()
+def resnet() -> Rows:
+    model = torch.inference_mode()(torchvision.models.resnet50().to(DEVICE).eval().forward)
     images = torch.rand(128 if ON_GPU else 1, 3, 224, 224, device=DEVICE)
-    time_row("ResNet-50 on single images", lambda: torch.cat([model(image) for image in images[:10].split(1)]))
-    time_row("ResNet-50 on a batch of 128", lambda: model(images))
+    return {
+        "ResNet-50 on single images": lambda: torch.cat([model(image) for image in images[:10].split(1)]),
+        "ResNet-50 on a batch of 128": lambda: model(images),
+    }
 
 
-def mlp() -> None:
+def mlp() -> Rows:
     layers = [layer for _ in range(6) for layer in (torch.nn.Linear(256, 256), torch.nn.ReLU())]
     model = torch.nn.Sequential(*layers).to(DEVICE)
     optimiser = torch.optim.Adam(model.parameters())
@@ -83,25 +90,27 @@ def mlp() -> None:
             optimiser.step()
         return loss
 
-    time_row("training a small MLP", work)
+    return {"training a small MLP": work}
 
 
-def upload() -> None:
+def uploads() -> Rows:
     pageable = torch.arange(1 << 28, dtype=torch.int32)
-    time_row("tensor.cuda() of 1 GiB", pageable.cuda)
-    time_row("tensor.cuda() of 1 GiB, pinned", pageable.pin_memory().cuda)
+    return {"tensor.cuda() of 1 GiB": pageable.cuda, "tensor.cuda() of 1 GiB, pinned": pageable.pin_memory().cuda}
+
+
+def main() -> None:
+    torch.manual_seed(0)
+    is_training = sys.argv[2:] == ["training"]
+    rows = mlp() if is_training else element_wise() | llama() | resnet() | mlp()
+    # A first run loads its kernels, which all the processes can do at once.
+    for work in rows.values():
+        checksum_of(work())
+    if ON_GPU and not is_training:
+        rows |= uploads()
+    say_and_wait("ready")
+    for name, work in rows.items():
+        time_row(name, work)
 
 
 if __name__ == "__main__":
-    torch.manual_seed(0)
-    torch.ones(2, 2, device=DEVICE).matrix_power(2).cpu()
-    say_and_wait("ready")
-    if sys.argv[2:] == ["training"]:
-        mlp()
-        sys.exit()
-    element_wise()
-    llama()
-    resnet()
-    mlp()
-    if ON_GPU:
-        upload()
+    main()

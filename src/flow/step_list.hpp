@@ -38,7 +38,6 @@ class StepList {
 
   [[nodiscard]] bool empty() const noexcept { return steps_.empty(); }
   [[nodiscard]] std::size_t size() const noexcept { return steps_.size(); }
-  [[nodiscard]] std::size_t capacity() const noexcept { return steps_.capacity(); }
   const Step& operator[](std::size_t index) const { return *steps_[index]; }
 
  private:

@@ -231,8 +231,7 @@ void Subgraph::build(const Batch& batch, bool early_starts) {
 
   // Programmatic dependent launch gains only behind a single kernel, and no edge from a child graph allows it.
   const std::vector<std::uint32_t> leaves = leaves_of(part_);
-  const Predecessors& edges = part_.after;
-  std::vector<bool> has_early_follower(edges.size());
+  std::vector<bool> has_early_follower(nodes_.size());
   const auto may_be_early = [&](const std::vector<std::uint32_t>& after, bool can_start_early) {
     return early_starts && can_start_early && after.size() == 1;
   };
@@ -243,7 +242,7 @@ void Subgraph::build(const Batch& batch, bool early_starts) {
     const Step& step = batch[part_.steps[i]];
     nodes_[i].is_early_copy =
         early_starts && step.copy.may_start_early && graphs.can_start_early(op_of(nodes_[i], step));
-    if (may_be_early(edges[i], starts_early(i))) has_early_follower[edges[i][0]] = true;
+    if (may_be_early(part_.after[i], starts_early(i))) has_early_follower[part_.after[i][0]] = true;
   }
   if (may_be_early(leaves, body.last_starts_early)) has_early_follower[leaves[0]] = true;
 
@@ -267,7 +266,7 @@ void Subgraph::build(const Batch& batch, bool early_starts) {
     node.native =
         node.kernels.empty() ? graphs.add(body.graph, op_of(node, batch[part_.steps[i]])) : node.kernels.front();
     if (!part_.urgent.empty()) graphs.set_priority(node.native, priority_ - (part_.urgent[i] ? 1 : 0));
-    connect(edges[i], node.native, starts_early(i));
+    connect(part_.after[i], node.native, starts_early(i));
   }
   if (loop_) connect(leaves, body.last, body.last_starts_early);
   graph->has_priorities = !part_.urgent.empty();

@@ -56,7 +56,7 @@ void Issuer::issue_step(Submission& submission, std::uint32_t index, NativeStrea
 }
 
 void Issuer::wait_for_legacy_stream(NativeStream stream, std::uint64_t submission) {
-  std::optional<std::uint64_t>& latest = waited_for_legacy_stream_[stream];
+  std::uint64_t& latest = waited_for_legacy_stream_[stream];
   if (latest == submission) return;
   state_.device.backend().wait(stream, state_.device.snapshot_of_legacy_stream()->event());
   latest = submission;

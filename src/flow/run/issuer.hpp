@@ -45,7 +45,7 @@ class Issuer {
   StreamStager stager_;
   PromptDownloads prompt_downloads_{state_.device, state_.settings};
   /// By stream, the latest submission for which it has waited for an event that follows the legacy stream.
-  std::unordered_map<NativeStream, std::optional<std::uint64_t>> waited_for_legacy_stream_;
+  std::unordered_map<NativeStream, std::uint64_t> waited_for_legacy_stream_;
   /// For callables outside graphs.
   std::unordered_map<NativeStream, Workspace> workspaces_;
 };
