@@ -86,7 +86,10 @@ std::function<void()> hand_tuned_graph(const Loop& loop, bool pdl) {
     if (loop.addend(1, step) != addend) changing.push_back({last, x, step});
   });
 
-  return [loop, changing, executable = baseline::Executable{graph}] {
+  // A graph that is patched before its upload stays slower.
+  const baseline::Executable executable{graph};
+  check(cudaGraphUpload(executable.get(), loop.stream));
+  return [loop, changing, executable] {
     for (int iteration = 0; iteration < loop.iterations; ++iteration) {
       for (const ChangingNode& each : changing) {
         with_parameters(loop, each.x, loop.addend(iteration, each.step), [&](const cudaKernelNodeParams& parameters) {

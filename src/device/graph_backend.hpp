@@ -92,6 +92,9 @@ class GraphBackend {
 
   virtual NativeExecutable instantiate(NativeGraph graph, bool uses_node_priorities) = 0;
   virtual void destroy(NativeExecutable executable) noexcept = 0;
+  /// Does what the first launch would do besides its work. With driver 580 on Hopper, an executable that is patched
+  /// before either takes 0.2 to 0.3 µs more for each patched kernel, in every later launch.
+  virtual void upload(NativeExecutable executable, NativeStream stream) = 0;
   virtual void launch(NativeExecutable executable, NativeStream stream) = 0;
   /// False, with nothing changed, if the node cannot take that change. `has_same_attributes`: a kernel's node is known
   /// to have its cluster size, and to be as cooperative and as early.

@@ -333,6 +333,11 @@ void FailingBackend::destroy(NativeExecutable executable) noexcept {
   --alive_.executables;
 }
 
+void FailingBackend::upload(NativeExecutable executable, NativeStream stream) {
+  const Turn turn = enter("upload a graph");
+  host_graphs_->upload(executable, stream);
+}
+
 void FailingBackend::launch(NativeExecutable executable, NativeStream stream) {
   const Turn turn = enter("launch a graph");
   host_graphs_->launch(executable, stream);

@@ -105,6 +105,7 @@ class FailingBackend final : public detail::Backend, public detail::GraphBackend
   std::pair<detail::OpKind, std::string> describe(NativeNode node) override;
   NativeExecutable instantiate(NativeGraph graph, bool uses_node_priorities) override;
   void destroy(NativeExecutable executable) noexcept override;
+  void upload(NativeExecutable executable, NativeStream stream) override;
   void launch(NativeExecutable executable, NativeStream stream) override;
   bool patch(NativeExecutable executable, NativeNode node, const detail::Op& op, bool has_same_attributes) override;
   const char* update(NativeExecutable executable, NativeGraph graph) override;

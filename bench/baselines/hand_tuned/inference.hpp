@@ -83,6 +83,7 @@ inline Variant with_patched_copies(const Issuer& issuer) {
     issuer.layers();
     down = node_of(issuer.stream(), [&] { issuer.download(0); });
   });
+  check(cudaGraphUpload(graph.get(), issuer.stream()));
   return issuer.version("patched in the graph", [=](std::size_t request) {
     issuer.patch(graph, up, down, request);
     graph.launch(issuer.stream());

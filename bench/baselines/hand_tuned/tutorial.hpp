@@ -34,6 +34,7 @@ inline Executable train_in_graphs(const Problem& p, braid::Buffer<char>& workspa
     }
   });
   check(cudaGetLastError());
+  check(cudaGraphUpload(graph.get(), p.stream));
 
   const float* gradient = p.gradient;
   float* weights = p.weights;

@@ -351,6 +351,11 @@ class CudaGraphs final : public GraphBackend {
     release_on(index_, [&] { BRAID_CUDA_QUIETLY(cudaGraphExecDestroy, executable); });
   }
 
+  void upload(NativeExecutable executable, NativeStream stream) override {
+    const BesideCaptures scope{index_};
+    BRAID_CUDA(cudaGraphUpload, executable, stream);
+  }
+
   void launch(NativeExecutable executable, NativeStream stream) override {
     const CurrentDevice current{index_};
     BRAID_CUDA(cudaGraphLaunch, executable, stream);

@@ -74,6 +74,7 @@ class HostGraphs final : public GraphBackend {
 
   NativeExecutable instantiate(NativeGraph graph, bool uses_node_priorities) override;
   void destroy(NativeExecutable executable) noexcept override;
+  void upload(NativeExecutable /*executable*/, NativeStream /*stream*/) override {}
   void launch(NativeExecutable executable, NativeStream stream) override;
   bool patch(NativeExecutable executable, NativeNode node, const Op& op, bool has_same_attributes) override;
   const char* update(NativeExecutable executable, NativeGraph graph) override;

@@ -142,7 +142,9 @@ void Issuer::rehearse(Submission& submission, Subgraph& subgraph, NativeStream s
     if (state_.failures.any() || !run_captured(subgraph, node, batch, stream))
       issue_step(submission, subgraph.steps()[node], stream);
   }
-  note(submission, &subgraph, state_.failures.any() ? Outcome::not_in_graph : subgraph.update(batch));
+  const Outcome outcome = state_.failures.any() ? Outcome::not_in_graph : subgraph.update(batch);
+  if (outcome == Outcome::built) state_.device.graphs().upload(subgraph.executable(), stream);
+  note(submission, &subgraph, outcome);
 }
 
 /// Returns false if the step has still to be issued.
