@@ -124,7 +124,7 @@ TEST(BranchTrial, ShortGraphsAreJudgedByTheirLoops) {
   }
 }
 
-TEST(BranchTrial, OneLuckyLoopDecidesNothing) {
+TEST(BranchTrial, AQuickFirstLoopDecidesNothing) {
   Trial trial{100, 25};
   trial.rival->period_us = 25;
   trial.incumbent->period_us = 23;

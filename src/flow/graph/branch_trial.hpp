@@ -5,7 +5,7 @@
 #include <braid/detail/ref.hpp>
 #include <limits>
 #include <optional>
-#include <vector>
+#include <span>
 
 #include "flow/graph/launch_timer.hpp"
 #include "flow/policy.hpp"
@@ -51,18 +51,18 @@ class BranchTrial {
   using Samples = std::array<LaunchSample, policy::trial_samples / 2>;
 
   /// What a launch costs a loop. Both measures overstate it: the first where the host and the device work side by side,
-  /// and the second where other work comes between the launches. A graph's first launches are slow, so the least of the
-  /// first counts; but a loop is now and then a fifth quicker than usual, so the median of the second does.
+  /// and the second where other work comes between the launches. A graph's first launches are slow, and yet its first
+  /// loop can be a fifth quicker than it goes on.
   [[nodiscard]] double cost_us(const Samples& samples) const {
     const auto host_us = [this](const LaunchTime& time) { return std::min(time.host_us, max_host_us_); };
     double alone_us = std::numeric_limits<double>::max();
-    std::vector<double> loops_us;
-    for (const auto& [single, in_loop] : samples) {
-      alone_us = std::min(alone_us, single.device_us + host_us(single));
-      if (in_loop) loops_us.push_back(std::max(in_loop->device_us, host_us(*in_loop)));
+    for (const auto& [single, in_loop] : samples) alone_us = std::min(alone_us, single.device_us + host_us(single));
+    double loops_us = 0;
+    for (const auto& [single, in_loop] : std::span{samples}.subspan(1)) {
+      if (!in_loop) return alone_us;
+      loops_us += std::max(in_loop->device_us, host_us(*in_loop));
     }
-    std::ranges::sort(loops_us);
-    return loops_us.empty() ? alone_us : std::min(alone_us, loops_us[loops_us.size() / 2]);
+    return std::min(alone_us, loops_us / static_cast<double>(samples.size() - 1));
   }
 
   std::array<Ref<Graph>, 2> graphs_;
