@@ -86,7 +86,7 @@ std::optional<std::string> WaitingChild::read_line() {
     if (next == '\n') return line;
   }
   int status = 0;
-  waitpid(std::exchange(process_, 0), &status, 0);
+  if (process_ != 0) waitpid(std::exchange(process_, 0), &status, 0);
   if (status != 0) throw WrongResult{name_ + " failed: " + last_line_of(errors_)};
   return std::nullopt;
 }

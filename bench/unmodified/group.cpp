@@ -49,11 +49,12 @@ class Rows {
     for (bool have_ended = false; !have_ended;) {
       in_turn(children.size(), 1, [&](std::size_t i, int /*round*/) {
         children[i].resume();
-        const std::optional<std::string> line = children[i].read_line();
-        have_ended = have_ended || !line;
+        const std::optional<std::string> line = have_ended ? std::nullopt : children[i].read_line();
+        have_ended = !line;
         if (line) read(*line, i % 2);
       });
     }
+    for (WaitingChild& child : children) child.read_line();
   }
 
   void report(const Context& context, const std::string& title, bool has_all_cpus) const {
@@ -151,7 +152,9 @@ void time_check(const Context& context, const Words& program, double max_slowdow
 /// The words that start it, or none if it cannot run.
 Words pytorch_program(const Context& context) {
   const example::ScratchFolder folder{std::filesystem::temp_directory_path()};
-  if (run_child({context.python, "-c", "import torch, torchvision, transformers"}, folder).succeeded)
+  const std::string has_packages =
+      "from importlib.util import find_spec; assert all(map(find_spec, ['torch', 'torchvision', 'transformers']))";
+  if (run_child({context.python, "-c", has_packages}, folder).succeeded)
     return {context.python, context.source + "/bench/unmodified/pytorch.py", context.on_host ? "cpu" : "cuda"};
   std::cerr << "braid-bench: PyTorch is left out, since " << context.python
             << " cannot import torch, torchvision and transformers; --python names another interpreter\n";
@@ -170,7 +173,7 @@ void unmodified_cuda(const Context& context) {
 
 void unmodified_pytorch(const Context& context) {
   if (const Words program = pytorch_program(context); !program.empty())
-    Rows{{}, program, context.on_host ? 1U : 5U}.report(context, "Unmodified PyTorch", true);
+    Rows{{}, program, context.on_host ? 1U : 3U}.report(context, "Unmodified PyTorch", true);
 }
 
 void checked_cuda(const Context& context) { time_check(context, {beside_benchmark("braid-unmodified"), "long"}, 30); }
