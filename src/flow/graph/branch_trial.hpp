@@ -42,8 +42,8 @@ class BranchTrial {
 
   /// Null until the times are in. If one cannot be timed, as it is rebuilt at each launch, the incumbent stays.
   [[nodiscard]] Ref<Graph> winner() const {
-    if (samples_ == policy::trial_samples)
-      return graphs_[cost_us(taken_[1]) < policy::clear_gain * cost_us(taken_[0]) ? 1 : 0];
+    const double gain = loop_ != 0 ? policy::clear_gain_in_loops : policy::clear_gain;
+    if (samples_ == policy::trial_samples) return graphs_[cost_us(taken_[1]) < gain * cost_us(taken_[0]) ? 1 : 0];
     return attempts_ < policy::max_trial_attempts * (1 + loop_) ? Ref<Graph>{} : graphs_[0];
   }
 
