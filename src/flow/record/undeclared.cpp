@@ -53,26 +53,23 @@ std::vector<Ref<Allocation>> UndeclaredUses::examine(Step& step, const Declarati
   declared_ = declared;
   batches_ = batches;
   waits_ = waits;
-  step.writes_pinned = may_write_pinned(step.op);
-  if (std::ranges::count(accesses, AccessRole::untracked, &Declared::role) != 0) {
-    step.is_opaque = true;
-    return {};
-  }
+  step.writes_pinned = std::ranges::any_of(accesses, [&](const Declared& access) {
+    const Region& region = access.region;
+    if (!is_write(access) || is_empty(region)) return false;
+    return (region.owner != nullptr ? region.owner->kind() : kind_at(begin_of(region))) == MemoryKind::pinned;
+  });
+  const bool is_untracked = std::ranges::count(accesses, AccessRole::untracked, &Declared::role) != 0;
+  if (!is_untracked) examine_bare_pointers(step);
 
-  const bool declares_nothing =
-      declared.untracked_count == 0 && std::ranges::all_of(accesses, is_empty, &Declared::region);
-  // CUDA does not know of steps that wait for a host step, so one holds up only what it is seen to share.
-  if (declares_nothing && step.op.kind != OpKind::host_call) step.in_order = true;
-  for (const void* pointer : std::span{declared.bare, declared.bare_count}) {
-    step.in_order = true;
-    if (locate(reinterpret_cast<std::uintptr_t>(pointer)).kind == MemoryKind::pageable) step.reaches_pageable = true;
-  }
   const bool is_callable = step.op.kind != OpKind::kernel;
   // A functor's kernel begins with its count.
   const std::size_t first = step.op.launch.kernel.on_host != nullptr || step.op.launch.items != 0 ? 1 : 0;
   for_each_address(step.op.launch.arguments, first, [&](std::uintptr_t address, std::size_t, std::size_t) {
-    if (is_declared(address) || address == ignored_ || is_untracked_in(declared, address) ||
-        leads_to_declared(address, step.op.launch.arguments))
+    if (std::ranges::any_of(accesses, [&](const Declared& access) { return is_in(access.region, address); }) ||
+        address == ignored_)
+      return;
+    if (kind_at(address) == MemoryKind::pinned) step.writes_pinned = true;
+    if (is_untracked || is_untracked_in(declared, address) || leads_to_declared(address, step.op.launch.arguments))
       return;
     if (is_undeclared(address, is_callable, false)) step.in_order = true;
     if (!is_callable || !is_in_callers_frame(address)) return;
@@ -91,28 +88,22 @@ std::vector<Ref<Allocation>> UndeclaredUses::examine(Step& step, const Declarati
         is_undeclared(inner, true, true))
       step.in_order = true;
   });
-  step.is_opaque = step.in_order || declared.untracked_count != 0;
+  step.is_opaque = is_untracked || step.in_order || declared.untracked_count != 0;
   // It may download to anywhere.
   if (step.op.kind == OpKind::library_call && step.in_order) step.writes_pinned = true;
   return std::exchange(buffers_, {});
 }
 
-bool UndeclaredUses::may_write_pinned(const Op& op) {
-  const std::span accesses = accesses_of(declared_);
-  bool found = std::ranges::any_of(accesses, [&](const Declared& access) {
-    const Region& region = access.region;
-    if (!is_write(access) || is_empty(region)) return false;
-    return (region.owner != nullptr ? region.owner->kind() : kind_at(begin_of(region))) == MemoryKind::pinned;
-  });
-  for_each_address(op.launch.arguments, 0, [&](std::uintptr_t address, std::size_t, std::size_t) {
-    found = found || (!is_declared(address) && address != ignored_ && kind_at(address) == MemoryKind::pinned);
-  });
-  return found;
-}
-
-bool UndeclaredUses::is_declared(std::uintptr_t address) const {
-  return std::ranges::any_of(accesses_of(declared_),
-                             [&](const Declared& access) { return is_in(access.region, address); });
+/// A step that declares nothing counts as having one.
+void UndeclaredUses::examine_bare_pointers(Step& step) {
+  const bool declares_nothing =
+      declared_.untracked_count == 0 && std::ranges::all_of(accesses_of(declared_), is_empty, &Declared::region);
+  // CUDA does not know of steps that wait for a host step, so one holds up only what it is seen to share.
+  if (declares_nothing && step.op.kind != OpKind::host_call) step.in_order = true;
+  for (const void* pointer : std::span{declared_.bare, declared_.bare_count}) {
+    step.in_order = true;
+    if (locate(reinterpret_cast<std::uintptr_t>(pointer)).kind == MemoryKind::pageable) step.reaches_pageable = true;
+  }
 }
 
 /// `reads` and `writes` bring no pointer, so each stands for the step's nearest one below it in its allocation, such as

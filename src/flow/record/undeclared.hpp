@@ -35,10 +35,9 @@ class UndeclaredUses {
     Location location;
   };
 
+  void examine_bare_pointers(Step& step);
   /// Whether the address is in known memory; the step does not declare it.
   bool is_undeclared(std::uintptr_t address, bool is_callable, bool by_reference);
-  bool may_write_pinned(const Op& op);
-  [[nodiscard]] bool is_declared(std::uintptr_t address) const;
   bool leads_to_declared(std::uintptr_t address, const Arguments& arguments);
   bool shares_undeclared(const Region& elements);
   Located& entry_for(std::uintptr_t address);
