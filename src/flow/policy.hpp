@@ -152,9 +152,10 @@ inline constexpr unsigned max_trial_attempts = 32;
 /// So a sample goes on for as many more launches as fit in this time, up to the second figure.
 inline constexpr double trial_loop_launches = 240;
 inline constexpr unsigned max_trial_loop = 8;
-/// Single launches of a large stencil's graph differ by 4% and its loops by 1%, and priorities gain it 2 to 4%.
+/// Single launches of a large stencil's graph differ by 4%. Priorities gain it as much, of which short loops show a
+/// third.
 inline constexpr double clear_gain = 0.97;
-inline constexpr double clear_gain_in_loops = 0.985;
+inline constexpr double clear_gain_in_loops = 0.995;
 /// The host's time counts, since the device's alone flatters many branches: a stencil's graph that took 38 µs once, and
 /// the host 24, took 50 in a loop; its rival took 39 and 11, and 38 in a loop. It counts only so far, since a long
 /// graph hides it, and a call may wait for room in CUDA's queue.

@@ -272,6 +272,17 @@ TEST_F(Narrowing, PutsStepsWithTheSameFollowerInOneBranch) {
   EXPECT_EQ(ancestors_in(narrow(2).value_or(whole())), (std::vector<std::uint32_t>{0, 0, 0b10, 0b110}));
 }
 
+TEST_F(Narrowing, JoinsEarlierStepsWithTheSameFollowerToMakeRoom) {
+  for (const auto& [read, written] : {std::pair{31, 0}, {31, 1}, {31, 2}, {0, 1}}) add(read, written);
+  EXPECT_EQ(ancestors_in(narrow(2).value_or(whole())), (std::vector<std::uint32_t>{0, 0b1, 0, 0b11}));
+}
+
+TEST_F(Narrowing, KeepsAStepInTheBranchOfItsPredecessor) {
+  // The last two both follow the first.
+  for (const auto& [read, written] : {std::pair{31, 0}, {31, 1}, {0, 2}, {1, 3}, {0, 4}}) add(read, written);
+  EXPECT_EQ(ancestors_in(narrow(2).value_or(whole())), (std::vector<std::uint32_t>{0, 0, 0b1, 0b10, 0b101}));
+}
+
 TEST_F(Narrowing, ToOneBranchMakesAPathOfAllTheSteps) {
   for (std::size_t step = 0; step < 12; ++step) add(31, step % 4);
   EXPECT_EQ(longest_path(whole()), 3U);

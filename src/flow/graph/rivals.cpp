@@ -1,6 +1,7 @@
 #include "flow/graph/rivals.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "flow/policy.hpp"
@@ -18,34 +19,83 @@ std::vector<std::size_t> depths_in(const Part& part) {
   return depths;
 }
 
-/// Which branch a step is to share, once there are enough.
-class BranchChoice {
+/// Lays steps, in program order, into so many chains, and adds the dependencies that this takes.
+class Branches {
  public:
-  BranchChoice(const Batch& batch, const Predecessors& before)
-      : batch_(&batch), followers_(before.size()), ends_(before.size()) {
-    for (std::uint32_t step = 0; step < before.size(); ++step) {
-      for (const std::uint32_t earlier : before[step]) followers_[earlier].push_back(step);
+  Branches(const Batch& batch, std::size_t max_branches)
+      : batch_(&batch), max_branches_(max_branches), before_(predecessors_of(batch)), steps_(before_.size()) {
+    for (std::uint32_t step = 0; step < before_.size(); ++step) {
+      for (const std::uint32_t earlier : before_[step]) steps_[earlier].followers.push_back(step);
     }
   }
 
-  /// The least is the best. Steps with the same followers leave fewer edges between branches; after that, the branch
-  /// that will end soonest.
-  [[nodiscard]] std::pair<std::ptrdiff_t, double> cost(std::uint32_t tail, std::uint32_t step) const {
-    const auto follows_tail = [&](std::uint32_t each) { return std::ranges::binary_search(followers_[tail], each); };
-    return {-std::ranges::count_if(followers_[step], follows_tail), ends_[tail]};
+  void add(std::uint32_t step) {
+    const auto continued = std::ranges::find_first_of(tails_, before_[step]);
+    const std::uint32_t tail = continued != tails_.end() ? *continued : step;
+    tails_.push_back(step);
+    steps_[step].head = step;
+    find_end(step);
+    if (tail != step) return join({tail, step});
+    if (tails_.size() <= max_branches_) return;
+    const Link link = best_link();
+    before_[link.second].push_back(link.first);
+    find_end(link.second);
+    join(link);
   }
 
-  void place(std::uint32_t step, const std::vector<std::uint32_t>& before) {
-    for (const std::uint32_t earlier : before) ends_[step] = std::max(ends_[step], ends_[earlier]);
-    const Shape& shape = (*batch_)[step].op.launch.shape;
-    const auto threads = static_cast<double>(hardware::volume(shape.grid) * hardware::volume(shape.block));
-    ends_[step] += 1 + (threads / policy::threads_that_double_a_step);
-  }
+  [[nodiscard]] const Predecessors& before() const { return before_; }
 
  private:
+  /// From the last step of a branch to a later step that is a branch by itself.
+  using Link = std::pair<std::uint32_t, std::uint32_t>;
+
+  struct Laid {
+    std::vector<std::uint32_t> followers;
+    /// The first step of its branch.
+    std::uint32_t head = UINT32_MAX;
+    /// A guess, in launches.
+    double end = 0;
+  };
+
+  /// An edge between branches costs a launch more than one within a branch. So a step goes behind its own predecessor
+  /// if it can, then with a step that has the same followers, and then in the branch that will end soonest.
+  [[nodiscard]] std::tuple<bool, std::ptrdiff_t, double> cost(const Link& link) const {
+    const Laid& tail = steps_[link.first];
+    const auto is_in_branch = [&](std::uint32_t each) { return steps_[each].head == tail.head; };
+    const auto follows_tail = [&](std::uint32_t each) { return std::ranges::binary_search(tail.followers, each); };
+    return {std::ranges::none_of(before_[link.second], is_in_branch),
+            -std::ranges::count_if(steps_[link.second].followers, follows_tail), tail.end};
+  }
+
+  [[nodiscard]] Link best_link() const {
+    std::vector<Link> links;
+    for (const std::uint32_t alone : tails_) {
+      for (const std::uint32_t tail : tails_) {
+        if (tail < alone && steps_[alone].head == alone) links.emplace_back(tail, alone);
+      }
+    }
+    return std::ranges::min(links, {}, [this](const Link& link) { return cost(link); });
+  }
+
+  void join(const Link& link) {
+    steps_[link.second].head = steps_[link.first].head;
+    std::erase(tails_, link.first);
+  }
+
+  void find_end(std::uint32_t step) {
+    double start = 0;
+    for (const std::uint32_t earlier : before_[step]) start = std::max(start, steps_[earlier].end);
+    const Shape& shape = (*batch_)[step].op.launch.shape;
+    const auto threads = static_cast<double>(hardware::volume(shape.grid) * hardware::volume(shape.block));
+    steps_[step].end = start + 1 + (threads / policy::threads_that_double_a_step);
+  }
+
   const Batch* batch_;
-  std::vector<std::vector<std::uint32_t>> followers_;
-  std::vector<double> ends_;
+  std::size_t max_branches_;
+  Predecessors before_;
+  std::vector<Laid> steps_;
+  /// The last step of each branch.
+  std::vector<std::uint32_t> tails_;
 };
 
 }  // namespace
@@ -69,23 +119,10 @@ std::optional<Part> with_critical_path(const Part& plain) {
 }
 
 std::optional<Part> narrowed(const Batch& batch, const Part& wide, std::size_t max_branches) {
-  const std::vector<std::uint32_t>& steps = wide.steps;
-  Predecessors before = predecessors_of(batch);
-  BranchChoice choice{batch, before};
-  // The last step of each branch.
-  std::vector<std::uint32_t> tails;
-  for (const std::uint32_t step : steps) {
-    auto tail = std::ranges::find_first_of(tails, before[step]);
-    if (tail == tails.end() && tails.size() == max_branches) {
-      tail = std::ranges::min_element(tails, {}, [&](std::uint32_t each) { return choice.cost(each, step); });
-      before[step].push_back(*tail);
-    }
-    if (tail != tails.end()) tails.erase(tail);
-    tails.push_back(step);
-    choice.place(step, before[step]);
-  }
-  Part narrow{true, steps, {}, wide.urgent};
-  connect(narrow, before);
+  Branches branches{batch, max_branches};
+  for (const std::uint32_t step : wide.steps) branches.add(step);
+  Part narrow{true, wide.steps, {}, wide.urgent};
+  connect(narrow, branches.before());
   if (narrow.after == wide.after) return std::nullopt;
   return narrow;
 }
