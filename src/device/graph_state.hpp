@@ -71,6 +71,8 @@ class ExecutableState final : public Counted {
   Ref<GraphState> graph;
   KeepAlive keep_alive;
   std::unordered_map<NativeNode, KeepAlive> patched;
+  /// What each kernel's node last accepted. Asking CUDA for a node's attributes takes longer than patching it.
+  std::unordered_map<NativeNode, Shape> patched_shapes;
 };
 
 }  // namespace braid::detail

@@ -1,4 +1,5 @@
 #include <braid/graph.hpp>
+#include <tuple>
 #include <utility>
 
 #include "base/blame.hpp"
@@ -10,6 +11,12 @@
 namespace braid {
 
 using namespace detail;
+
+namespace {
+
+auto attributes_of(const Shape& shape) { return std::tie(shape.cluster, shape.cooperative, shape.early_start); }
+
+}  // namespace
 
 Executable::Executable(const Graph& graph)
     : state_(as_call("Executable", {}, [&] { return make_ref<ExecutableState>(Core::state(graph)); })) {}
@@ -39,12 +46,16 @@ void Patch::submit(const Op& given) const {
   OwnedOp owned{*executable_->device, given, "Patch"};
   owned.as_call([&] {
     if (owned.op.kind == OpKind::none) throw UsageError{"a node cannot be patched to do nothing"};
-    if (!executable_->device->graphs().patch(executable_->native, node_.native, owned.op, false)) {
+    const auto known = executable_->patched_shapes.find(node_.native);
+    const bool has_same_attributes = known != executable_->patched_shapes.end() &&
+                                     attributes_of(known->second) == attributes_of(owned.op.launch.shape);
+    if (!executable_->device->graphs().patch(executable_->native, node_.native, owned.op, has_same_attributes)) {
       throw UsageError{
           "the node is not of the graph that was instantiated, is of another kind, or cannot change in "
           "this way; build a new graph and call Executable::update"};
     }
   });
+  if (owned.op.kind == OpKind::kernel) executable_->patched_shapes[node_.native] = owned.op.launch.shape;
   if (owned.keep_alive.empty()) {
     executable_->patched.erase(node_.native);
   } else {
@@ -58,6 +69,7 @@ Update Executable::try_update(const Graph& graph) {
   if (const char* reason = state_->device->graphs().update(native(), next.native)) return {false, reason};
   state_->keep_alive = next.keep_alive;
   state_->patched.clear();
+  state_->patched_shapes.clear();
   return {};
 }
 
