@@ -35,6 +35,8 @@ struct Written {
 std::vector<Variant> with_taskflow(const Loop& loop) {
   const auto stream = std::make_shared<tf::cudaStream>();
   const auto kept = std::make_shared<Written>(loop, 0);
+  // A graph that is patched before its upload stays slower.
+  cudaGraphUpload(kept->executable.get(), stream->get());
   const bool changes = loop.changing != Changing::none;
   const auto written_anew = [=] {
     for (int iteration = 0; iteration < loop.iterations; ++iteration) stream->run(Written{loop, iteration}.executable);
