@@ -123,7 +123,7 @@ CHARTS = {
         Headline(
             "16 independent chains of 10 kernels",
             "16 independent chains of 10 kernels of 10 us",
-            (plain(), *PEERS, tuned("graph forked"), default()),
+            (plain(), *PEERS, tuned("graph, forked"), default()),
         ),
         Headline(
             "A loop that ends on a device flag",
