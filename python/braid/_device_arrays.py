@@ -26,8 +26,8 @@ def checked_device(device: object) -> Device | None:
         return None
     if isinstance(device, str) and device == "host":
         return "host"
-    if isinstance(device, int) and device >= 0:
-        return device
+    if isinstance(device, int | np.integer) and device >= 0:
+        return int(device)
     raise ValueError(f"device must be a GPU's number or 'host', not {device!r}")
 
 

@@ -48,7 +48,7 @@ def _chunking(length: int, row_bytes: int, halo: int, chunk_rows: int | None, *,
         wanted = min(max(length * row_bytes // WANTED_CHUNKS, MIN_CHUNK_BYTES), MAX_CHUNK_BYTES, in_flight // 4)
         # A halo is copied and computed for each chunk that sees it.
         chunk_rows = max(wanted // row_bytes, 4 * halo, 1)
-    elif operator.index(chunk_rows) < 1:
+    elif (chunk_rows := operator.index(chunk_rows)) < 1:
         raise ValueError(f"chunk_rows must be at least 1, not {chunk_rows}")
     chunk_rows = min(chunk_rows, max(length, 1))
     return chunk_rows, min(max(in_flight // ((chunk_rows + halo) * row_bytes), MIN_DEPTH), MAX_DEPTH)

@@ -2,12 +2,13 @@
 
 import ctypes
 import os
+import sys
 from collections.abc import Iterable
 
-from braid import _command
+from braid import _command, _launcher
 
 _DRIVER = "libcuda.so.1"
-_LIBRARY = str(_command.PREFIX / "lib" / "braid" / "libbraid-run.so")
+_LIBRARY = os.path.join(_launcher.PREFIX, "lib/braid/libbraid-run.so")
 _has_taken_over = False
 
 
@@ -33,8 +34,12 @@ def speed_up(*, without: str | Iterable[str] = (), queues: int | None = None, qu
     """Gives this process, and those that it starts, what `braid run` does: cheaper launches, graphs and faster copies.
 
     The keywords are the command's flags. Call it before importing PyTorch, CuPy or JAX: once CUDA is loaded, it raises
-    RuntimeError. A second call does nothing. With no driver it says so, and the program runs as it is.
+    RuntimeError. A second call does nothing. With no driver, or under `braid check`, it says so, and the program runs
+    as it is.
     """
+    if os.environ.get("CUDA_INJECTION64_PATH", "").endswith("/libbraid-check.so"):
+        print("braid: speed_up() does nothing under braid check", file=sys.stderr)
+        return
     driver = _loaded_driver()
     if driver is not None and not (_has_taken_over or hasattr(driver, "braid_run_library")):
         raise RuntimeError(
@@ -44,8 +49,8 @@ def speed_up(*, without: str | Iterable[str] = (), queues: int | None = None, qu
 
     names = without if isinstance(without, str) else ",".join(without)
     options = _command.flags(without=names or None, queues=queues) + (["--quiet"] if quiet else [])
-    given = _command.variables_in(_command.output_of(["run", *options, "--", "env", "-0"]))
-    changed = dict(given.items() - _command.environment().items())
+    given = _launcher.variables_in(_command.output_of(["run", *options, "--", "env", "-0"]))
+    changed = dict(given.items() - _launcher.environment().items())
     if driver is not None:
         if any(name.startswith(("BRAID_RUN_", "CUDA_")) for name in changed):
             raise RuntimeError("braid already speeds this process up, with other options. Restart it to change them")

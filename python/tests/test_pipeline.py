@@ -34,6 +34,13 @@ def test_chunks_with_halos_give_the_result_of_the_whole(backend, length, chunk_r
     assert_same(out, stencil(values))
 
 
+def test_numbers_may_be_numpys():
+    values = numbers(300, 200)
+    out = np.zeros_like(values)
+    braid.pipeline(stencil, values, out, halo=np.int16(2), chunk_rows=np.int16(100), framework="numpy")
+    assert_same(out, stencil(values))
+
+
 @everywhere
 def test_a_large_array_is_cut_by_default(backend):
     values = numbers(10_000, 1001)

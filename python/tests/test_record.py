@@ -198,3 +198,22 @@ def test_pytorchs_profiler_works_after_a_block(backend, python):
             (x * 2).cpu()
         assert any(event.device_type == torch.autograd.DeviceType.CUDA for event in profile.events())
         """)
+
+
+def test_an_empty_path_is_refused():
+    with pytest.raises(ValueError, match="output is empty"), braid.record(""):
+        pass
+
+
+def test_a_file_that_does_not_get_the_whole_recording_raises(script):
+    done = script("""
+        import resource
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+        try:
+            with braid.record("full.json.gz"):
+                for _ in range(20000):
+                    cuda.cudaDeviceSynchronize()
+        except OSError as error:
+            print(error)
+        """)
+    assert "full.json.gz holds only the start of the run" in done.stdout

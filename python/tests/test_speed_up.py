@@ -107,3 +107,8 @@ def test_a_framework_gives_the_same_result_on_a_gpu(backend, python):
     fast = python(source, FAST="1")
     assert fast.stdout == python(source, FAST="").stdout
     assert queued_in(fast) > 0
+
+
+def test_it_does_nothing_under_braid_check(python):
+    source = "import os, braid; braid.speed_up(); assert 'libbraid-run' not in os.environ.get('LD_PRELOAD', '')"
+    assert "under braid check" in python(source, CUDA_INJECTION64_PATH="/lib/braid/libbraid-check.so").stderr

@@ -38,6 +38,13 @@ def test_a_program_keeps_its_status_and_signals():
     assert output_of(COMMAND, "run", "--quiet", *ignored) == output_of(*ignored)
 
 
+def test_a_program_gets_no_locale_that_python_set(monkeypatch):
+    for name in ("LC_ALL", "LC_CTYPE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("LANG", "C")
+    assert "LC_CTYPE" not in output_of(COMMAND, "run", "--quiet", "env")
+
+
 def test_it_holds_what_the_command_loads_into_programs(built):
     names = {library.name for library in built("lib/braid").glob("libbraid-*.so")}
     assert "libbraid-run.so" in names
