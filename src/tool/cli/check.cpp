@@ -1,5 +1,6 @@
 #include <fcntl.h>
 
+#include <braid/error.hpp>
 #include <cmath>
 #include <iostream>
 
@@ -61,13 +62,20 @@ int run(const CheckOptions& options, std::ostream& out) {
   const auto write = [&](std::ostream& to) {
     options.json ? races::write_json(to, checked) : races::write_text(to, checked, width);
   };
-  if (file) {
+  const int status = races::status_of(checked);
+  if (!file) {
+    write(options.json ? out : std::cerr);
+    return status;
+  }
+  try {
     file->set_text(text_of(write));
     Output::write({&file});
-  } else {
-    write(options.json ? out : std::cerr);
+  } catch (const FileError& error) {
+    write(std::cerr);
+    if (status == 0) throw;
+    std::cerr << "braid: " << error.what() << '\n';
   }
-  return races::status_of(checked);
+  return status;
 }
 
 }  // namespace braid::cli

@@ -59,8 +59,8 @@ const char* const how_to_suppress =
 
 const char* const never_checked =
     "races within one kernel or between processes, kernels' reads of constant memory, textures, surfaces and CUDA "
-    "arrays, tensor-map copies that are not listed here, graphs launched from the device, and the host's accesses to "
-    "pageable memory";
+    "arrays, tensor-map copies that are not listed here, graphs launched from the device, the host's accesses to "
+    "pageable memory, and child processes that outlive the program or drop its environment";
 
 Term term_for(Work work) {
   static constexpr Term terms[] = {{"kernel", "kernel"},

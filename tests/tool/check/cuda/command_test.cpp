@@ -313,6 +313,13 @@ TEST_F(CheckOnStandIn, StandardOutputIsTheProgramsUnlessJsonGoesThere) {
   EXPECT_EQ(json::parse(text_of("report")).at("races").size(), 1U);
 }
 
+TEST_F(CheckOnStandIn, AReportThatCannotBeWrittenGoesToStandardErrorAndKeepsItsStatus) {
+  EXPECT_EQ(run("-o /dev/full", mistakes + " NoWait"), 1);
+  EXPECT_NE(errors.find("Found 1 race"), std::string::npos) << errors;
+  EXPECT_NE(errors.find("/dev/full"), std::string::npos) << errors;
+  EXPECT_EQ(run("-o /dev/full", mistakes + " NoWait fixed"), 2);
+}
+
 TEST_F(CheckOnStandIn, SuppressedRacesDoNotFailTheCheck) {
   const std::string file = shell_word(test::written(folder / "known", std::string{"race: consume with produce\n"}));
   const json document = report_of("NoWait", "--suppressions " + file);
