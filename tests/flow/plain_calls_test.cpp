@@ -128,7 +128,13 @@ TEST_P(PlainCalls, AShortUploadInTheLegacyStreamWaitsForAnyKindOfStepThatWritesI
       {[&](Flow& flow) { flow.copy(seven, pinned); }, 7},
       {[&](Flow& flow) { flow.copy(pageable, pinned); }, 7},
       {[&](Flow& flow) { flow.fill(pinned, 7); }, 7},
-      {[&](Flow& flow) { flow.on_stream(download); }, 7}};
+      {[&](Flow& flow) { flow.on_stream(download); }, 7},
+      {[&](Flow& flow) {
+         flow.on_stream([&pinned, on](NativeStream stream,
+                                      const Word* from) { Stream::borrow(on, stream).copy(Span{from, 1}, pinned); },
+                        in(seven));
+       },
+       7}};
   for (std::size_t kind = 0; kind < writers.size(); ++kind) {
     Flow flow{on};
     // The later batches are graphs, and then repeat a model.
@@ -152,6 +158,29 @@ TEST_P(PlainCalls, AShortUploadInTheLegacyStreamWaitsForAnyKindOfStepThatWritesI
       ASSERT_EQ(uploaded[0], writers[kind].second) << kind << ' ' << round;
     }
   }
+}
+
+TEST_P(PlainCalls, AShortUploadInTheLegacyStreamWaitsForAStepThatWasIssuedLate) {
+  const LastingDevice like_a_gpu;
+  like_a_gpu.backend->read_short_sources_at_the_call();
+  const Device on = device().is_gpu() ? device() : like_a_gpu.device();
+  PinnedBuffer<Word> pinned{on, 1};
+  pinned[0] = 0;
+  Buffer<Word> x{on, 1};
+  Buffer<Word> y{on, 1};
+  Words pageable{7};
+  on.copy(pageable, x);
+  Signal go{on};
+  Flow flow{on};
+  flow.copy(x, pageable);
+  hold(flow, go, writes(x));
+  flow.copy(x, pinned);
+  on.synchronize();
+  flow.wait(pageable);
+  Stream::legacy_default(on).copy(pinned, y);
+  go.raise();
+  on.copy(y, pageable);
+  EXPECT_EQ(pageable, Words{7});
 }
 
 TEST_P(PlainCalls, AShortCopyOfTheDevicesWaitsForTheStepThatWritesItsPinnedSource) {

@@ -193,6 +193,30 @@ TEST_P(Undeclared, HostStepFollowsADownloadThatItOnlyRefersTo) {
   EXPECT_TRUE(orders_first_two(flow));
 }
 
+TEST_P(Undeclared, HostStepsThatReferToPinnedMemoryFollowKernelsThatDeclareIt) {
+  PinnedBuffer<Word> pinned{device(), 1};
+  Word* bare = pinned.data();
+  for (const bool by_buffer : {false, true}) {
+    pinned[0] = 0;
+    Word seen = 0;
+    Signal go{device()};
+    Signal has_read{device()};
+    Flow flow{device()};
+    hold(flow, go, writes(pinned));
+    stir(flow, pinned, 1);
+    const auto note = [&](Word value) {
+      seen = value;
+      has_read.raise();
+    };
+    by_buffer ? flow.host([&] { note(pinned[0]); }) : flow.host([&] { note(*bare); });
+    flow.submit();
+    EXPECT_TRUE(has_read.stays_down());
+    go.raise();
+    flow.wait();
+    EXPECT_EQ(seen, mixed(0, 1)) << by_buffer;
+  }
+}
+
 TEST_P(Undeclared, HostStepsShareAnyPartOfAVectorThatTheyReferTo) {
   Buffer<Word> x = buffer_of({7});
   Words values(8);

@@ -30,6 +30,8 @@ class Signal {
   [[nodiscard]] Span<int> flag() { return flag_; }
 
  private:
+  /// A step that refers to an object which begins with a pinned pointer keeps its place, and so would follow `hold`.
+  [[maybe_unused]] std::size_t padding_ = 0;
   PinnedBuffer<int> flag_;
 };
 

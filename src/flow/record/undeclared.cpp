@@ -53,9 +53,11 @@ std::vector<Ref<Allocation>> UndeclaredUses::examine(Step& step, const Declarati
   declared_ = declared;
   batches_ = batches;
   waits_ = waits;
+  // Such a pointer may write what the step declares as read.
+  const bool has_loose_pointers = declared.bare_count != 0 || declared.untracked_count != 0;
   step.writes_pinned = std::ranges::any_of(accesses, [&](const Declared& access) {
     const Region& region = access.region;
-    if (!is_write(access) || is_empty(region)) return false;
+    if (!(is_write(access) || has_loose_pointers) || is_empty(region)) return false;
     return (region.owner != nullptr ? region.owner->kind() : kind_at(begin_of(region))) == MemoryKind::pinned;
   });
   const bool is_untracked = std::ranges::count(accesses, AccessRole::untracked, &Declared::role) != 0;
@@ -90,7 +92,7 @@ std::vector<Ref<Allocation>> UndeclaredUses::examine(Step& step, const Declarati
   });
   step.is_opaque = is_untracked || step.in_order || declared.untracked_count != 0;
   // It may download to anywhere.
-  if (step.op.kind == OpKind::library_call && step.in_order) step.writes_pinned = true;
+  if (step.op.kind == OpKind::library_call && step.is_opaque) step.writes_pinned = true;
   return std::exchange(buffers_, {});
 }
 
@@ -135,8 +137,7 @@ bool UndeclaredUses::shares_undeclared(const Region& elements) {
 
 bool UndeclaredUses::is_undeclared(std::uintptr_t address, bool is_callable, bool by_reference) {
   const Location& location = locate(address);
-  // An object that begins with pinned memory is often a flag, through which a callable talks to a running kernel.
-  if (location.kind == MemoryKind::pageable || (by_reference && location.kind == MemoryKind::pinned)) {
+  if (location.kind == MemoryKind::pageable) {
     if (!is_callable) return false;
     if (host_uses_->is_used(bytes_at(address, 1), batches_)) return true;
     host_uses_->note_pointer(bytes_at(address, 1), batches_);

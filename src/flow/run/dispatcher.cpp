@@ -41,6 +41,16 @@ void Dispatcher::follow_default_stream(Submission& submission) {
   state_.handler.unless_stopped([&] { submission.default_stream = state_.device.snapshot_of_legacy_stream(); });
 }
 
+/// See `max_bytes_read_at_the_call`. A query makes the driver notice the blocking streams' work. So would an event or a
+/// wait in the legacy stream, but all later work would follow those.
+void Dispatcher::inform_legacy_stream() {
+  if (!state_.settings.follow_default_stream) return;
+  state_.handler.unless_stopped([this] {
+    DeviceState& device = state_.device;
+    if (!device.graphs().bars_legacy_stream()) device.backend().query(legacy_stream());
+  });
+}
+
 /// For the first task of its lane.
 bool Dispatcher::may_start(const Task& task) const {
   const Lanes::Lane& lane = state_.lanes[task.place().lane];
@@ -165,6 +175,7 @@ void Dispatcher::finish_on_host(const Task& task, std::exception_ptr error, Time
 
 /// One task from each lane in turn, which keeps the issue breadth-first.
 void Dispatcher::start_unblocked() {
+  bool writes_pinned = false;
   for (bool has_started = true; has_started && blocked_count_ > 0;) {
     has_started = false;
     for (Queue<Task>& queue : blocked_) {
@@ -172,10 +183,12 @@ void Dispatcher::start_unblocked() {
       const Task task = queue.front();
       queue.pop_front();
       --blocked_count_;
+      writes_pinned = writes_pinned || task.submission->batch->writes_pinned();
       start(task);
       has_started = true;
     }
   }
+  if (writes_pinned) inform_legacy_stream();
 }
 
 }  // namespace braid::detail

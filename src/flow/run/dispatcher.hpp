@@ -17,6 +17,8 @@ class Dispatcher {
 
   /// For a submission that has been planned.
   void dispatch(Submission& submission);
+  /// After steps that may write pinned memory have been issued, since the caller may go on to upload that memory.
+  void inform_legacy_stream();
 
  private:
   using Time = std::chrono::steady_clock::time_point;

@@ -79,17 +79,8 @@ void Submitter::start(InFlight::Ptr submission, bool more_follow, const Declared
   state_.events.want(taken.plan.waits);
   if (awaited != nullptr) state_.events.want(planner_.conflicts(*awaited));
   dispatcher_.dispatch(taken);
-  if (more_follow && state_.settings.follow_default_stream && taken.batch->writes_pinned()) inform_legacy_stream();
+  if (more_follow && taken.batch->writes_pinned()) dispatcher_.inform_legacy_stream();
   state_.work_since_poll += taken.plan.steps.size();
-}
-
-/// The caller may go on to upload that memory in the legacy stream; see `max_bytes_read_at_the_call`. A query makes the
-/// driver notice the blocking streams' work. So would an event or a wait there, but all later work would follow those.
-void Submitter::inform_legacy_stream() {
-  state_.handler.unless_stopped([this] {
-    DeviceState& device = state_.device;
-    if (!device.graphs().bars_legacy_stream()) device.backend().query(legacy_stream());
-  });
 }
 
 void Submitter::choose_graphs(Submission& submission) {

@@ -28,7 +28,6 @@ class Submitter {
 
  private:
   void follow_thread_stream();
-  void inform_legacy_stream();
   void start(InFlight::Ptr submission, bool more_follow, const Declared* awaited);
   void choose_graphs(Submission& submission);
   void plan(Submission& submission, bool more_follow);
