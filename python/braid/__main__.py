@@ -1,3 +1,3 @@
-from braid._command import main
+from braid._launcher import main
 
 main()
