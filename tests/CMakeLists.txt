@@ -51,7 +51,11 @@ if(BRAID_SANITIZE)
     set_tests_properties(Sanitized.Shard${shard} PROPERTIES ENVIRONMENT "GTEST_TOTAL_SHARDS=13;GTEST_SHARD_INDEX=${shard}" COST 100)
   endforeach()
 else()
-  gtest_discover_tests(braid-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  # This one takes all the GPU's memory for a moment.
+  set(alone Cuda.FailedAllocationKeepsNoMemory)
+  set(discovery NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(braid-tests TEST_FILTER -${alone} ${discovery})
+  gtest_discover_tests(braid-tests TEST_FILTER ${alone} ${discovery} PROPERTIES RUN_SERIAL TRUE)
 endif()
 
 function(braid_expect name status output)
