@@ -5,6 +5,7 @@ The argument is the device. On the CPU they are cut short, which only checks the
 A second argument, `training`, leaves all but the MLP out.
 """
 
+import hashlib
 import statistics
 import sys
 import time
@@ -21,9 +22,8 @@ WARM_UPS, RUNS = (2, 5) if ON_GPU else (0, 1)
 Rows = dict[str, Callable[[], torch.Tensor]]
 
 
-def checksum_of(result: torch.Tensor) -> int:
-    """Fletcher's sum of its bits. It is made on the device, since a download can take longer than the row."""
-    return int(result.detach().flatten().view(torch.int32).cumsum(0, dtype=torch.int32).sum())
+def checksum_of(result: torch.Tensor) -> str:
+    return hashlib.sha1(result.detach().cpu().contiguous().numpy()).hexdigest()
 
 
 def say_and_wait(line: str) -> None:
