@@ -54,7 +54,9 @@ class Rows {
         if (line) read(*line, i % 2);
       });
     }
-    for (WaitingChild& child : children) child.read_line();
+    for (WaitingChild& child : children) {
+      if (child.read_line()) throw WrongResult{program.back() + " ended early in one of its processes"};
+    }
   }
 
   void report(const Context& context, const std::string& title, bool has_all_cpus) const {
