@@ -3,6 +3,7 @@
 #include <chrono>
 #include <functional>
 #include <thread>
+#include <vector>
 
 #include "faults/lasting_device.hpp"
 #include "support/fixtures.hpp"
@@ -181,6 +182,25 @@ TEST_P(PlainCalls, AShortUploadInTheLegacyStreamWaitsForAStepThatWasIssuedLate) 
   go.raise();
   on.copy(y, pageable);
   EXPECT_EQ(pageable, Words{7});
+}
+
+TEST_P(PlainCalls, AShortUploadInTheLegacyStreamWaitsForAnUntrackedWriteToWhatAStepDeclaresAsRead) {
+  const LastingDevice like_a_gpu;
+  like_a_gpu.backend->read_short_sources_at_the_call();
+  const Device on = device().is_gpu() ? device() : like_a_gpu.device();
+  Buffer<int> x{on, 1};
+  Signal go{on};
+  Signal written{on};
+  Flow flow{on};
+  on.synchronize();
+  hold(flow, go, writes(x));
+  raise(flow, written, writes(x));
+  flow.submit();
+  Stream::legacy_default(on).copy(written.flag(), x);
+  go.raise();
+  std::vector<int> uploaded{0};
+  on.copy(x, uploaded);
+  EXPECT_EQ(uploaded[0], 1);
 }
 
 TEST_P(PlainCalls, AShortCopyOfTheDevicesWaitsForTheStepThatWritesItsPinnedSource) {
