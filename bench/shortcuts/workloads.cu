@@ -230,6 +230,38 @@ void library_calls_between_kernels(Rig& rig) {
   }
 }
 
+void library_call_before_changing_kernels(Rig& rig) {
+  for (unsigned batch = 0; batch < rig.percent; ++batch) {
+    rig.flow.on_stream(capturable(library_call(rig.device), 0), in(rig.part(0)), out(rig.part(1)));
+    chain(rig.flow, rig.part(1), rig.part(0), 49, batch % 2);
+    rig.flow.submit();
+  }
+}
+
+void bodies_with_waits(Rig& rig) {
+  for (unsigned batch = 0; batch < rig.percent / 2; ++batch) {
+    rig.flow.on_stream(capturable([&](NativeStream native) {
+      const Stream stream = Stream::borrow(rig.device, native);
+      chain(stream, {rig.part(0).data(), 1024}, {rig.part(1).data(), 1024}, 50, batch % 2);
+    }));
+    rig.flow.wait();
+  }
+}
+
+void patches_of_an_executable(Rig& rig) {
+  const Stream stream{rig.device};
+  const Span<unsigned> x{rig.part(0).data(), 1024};
+  Graph graph{rig.device};
+  const Node node = graph.for_each(x.size(), Stir{}, in(x), out(x), 0U);
+  Executable executable{graph};
+  for (unsigned patch = 0; patch < 50 * rig.percent; ++patch) {
+    const Patch target = executable.patch(node);
+    stir(target, x, x, patch % 4);
+  }
+  executable.launch(stream);
+  stream.synchronize();
+}
+
 void small_pipelines(Rig& rig) {
   const Pipeline pipeline{rig.device, {.mode = rig.options.mode}};
   const std::size_t size = mebi_words / 4;
@@ -329,14 +361,23 @@ std::vector<ShortcutWorkload> shortcut_workloads() {
        .shortcuts = {spliced_captures},
        .run = library_calls_between_kernels,
        .needs_gpu = true},
+      {.name = "100 batches of a library call and 49 kernels whose arguments change",
+       .shortcuts = {early_uploads},
+       .run = library_call_before_changing_kernels,
+       .needs_gpu = true},
+      {.name = "50 bodies of 50 kernels, each with a wait",
+       .shortcuts = {late_destroys},
+       .run = bodies_with_waits,
+       .needs_gpu = true},
+      {"5,000 patches of a kernel's node", {known_attributes}, patches_of_an_executable},
       {"100 pipelines of 256 KiB", {small_runs, head_start}, small_pipelines},
       {.name = "a feed of 50 chunks of 32 KiB",
        .shortcuts = {graphs_by_slot},
        .run = feed_from_memory<8192, 50>,
        .pageable_words = 8192},
-      {.name = "a feed of 200 chunks of 1 MiB",
+      {.name = "a feed of 600 chunks of 1 MiB",
        .shortcuts = {feed_issuer},
-       .run = feed_from_memory<mebi_words, 200>,
+       .run = feed_from_memory<mebi_words, 600>,
        .pageable_words = mebi_words},
   };
 }

@@ -4,6 +4,7 @@
 
 #include "base/blame.hpp"
 #include "base/core.hpp"
+#include "base/shortcuts.hpp"
 #include "device/graph_state.hpp"
 #include "device/stream_state.hpp"
 #include "owners/owned_op.hpp"
@@ -55,7 +56,8 @@ void Patch::submit(const Op& given) const {
           "this way; build a new graph and call Executable::update"};
     }
   });
-  if (owned.op.kind == OpKind::kernel) executable_->patched_shapes[node_.native] = owned.op.launch.shape;
+  if (owned.op.kind == OpKind::kernel && is_on(Shortcut::known_attributes))
+    executable_->patched_shapes[node_.native] = owned.op.launch.shape;
   if (owned.keep_alive.empty()) {
     executable_->patched.erase(node_.native);
   } else {

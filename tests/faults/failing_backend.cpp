@@ -29,6 +29,20 @@ std::string FailingBackend::failed_call() {
   return failed_call_;
 }
 
+std::vector<std::string> FailingBackend::calls_in(const std::function<void()>& work) {
+  std::unique_lock lock{mutex_};
+  noted_.emplace();
+  lock.unlock();
+  work();
+  lock.lock();
+  return std::exchange(noted_, std::nullopt).value_or(std::vector<std::string>{});
+}
+
+void FailingBackend::note(const char* call) {
+  const std::scoped_lock lock{mutex_};
+  if (noted_) noted_->emplace_back(call);
+}
+
 bool FailingBackend::is_due(const char* call, Effect effect) {
   const std::scoped_lock lock{mutex_};
   if (failing_ == 0 || (failure_ == Failure::creation && effect == Effect::other) ||
@@ -40,6 +54,7 @@ bool FailingBackend::is_due(const char* call, Effect effect) {
 
 FailingBackend::Turn FailingBackend::enter(const char* call, Effect effect) {
   Turn turn{turns_};
+  note(call);
   if (!is_due(call, effect)) return turn;
   const std::string message = std::string{call} + " was made to fail";
   if (failure_ != Failure::fault) {
@@ -286,6 +301,7 @@ NativeGraph FailingBackend::create() {
 }
 
 void FailingBackend::destroy(NativeGraph graph) noexcept {
+  note("destroy a graph");
   host_graphs_->destroy(graph);
   --alive_.graphs;
 }
@@ -346,6 +362,7 @@ void FailingBackend::launch(NativeExecutable executable, NativeStream stream) {
 
 bool FailingBackend::patch(NativeExecutable executable, NativeNode node, const Op& op, bool has_same_attributes) {
   const Turn turn = enter("patch");
+  if (op.kind == OpKind::kernel && !has_same_attributes) note("read a node's attributes");
   return host_graphs_->patch(executable, node, op, has_same_attributes);
 }
 

@@ -4,11 +4,14 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <shared_mutex>
 #include <string>
+#include <vector>
 
 #include "device/graph_backend.hpp"
 #include "faults/pending_work.hpp"
@@ -48,6 +51,9 @@ class FailingBackend final : public detail::Backend, public detail::GraphBackend
   void recover();
   /// The first call that has failed since `fail`; empty if none has.
   [[nodiscard]] std::string failed_call();
+
+  /// The calls that are made while `work` runs.
+  std::vector<std::string> calls_in(const std::function<void()>& work);
 
   /// From now on an upload of one pinned word takes its value in the call, unless its stream has had work or a wait of
   /// its own, or been found busy, since the device was synchronized. Driver 580 does that.
@@ -117,6 +123,7 @@ class FailingBackend final : public detail::Backend, public detail::GraphBackend
 
   /// Counts the call, and throws if it is to fail.
   [[nodiscard]] Turn enter(const char* call, Effect effect = Effect::other);
+  void note(const char* call);
   bool is_due(const char* call, Effect effect);
   template <class Handle>
   bool poll(const char* call, Handle handle);
@@ -136,6 +143,7 @@ class FailingBackend final : public detail::Backend, public detail::GraphBackend
   std::size_t failing_ = 0;
   std::size_t calls_ = 0;
   std::string failed_call_;
+  std::optional<std::vector<std::string>> noted_;
   std::set<PendingWork::Handle> found_busy_;
   std::atomic<bool> reads_at_the_call_ = false;
   std::set<NativeStream> with_own_work_;

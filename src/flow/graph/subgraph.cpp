@@ -54,6 +54,7 @@ std::optional<Ref<ExecutableState>> Subgraph::capture_alone(std::size_t node, co
     }
     Ref<ExecutableState> once = make_ref<ExecutableState>(nodes_[node].captured);
     nodes_[node].is_rehearsed = true;
+    if (is_one_capture()) rehearsed_ = once;
     return once;
   } catch (const FaultError&) {
     throw;
@@ -167,6 +168,7 @@ CaptureContents Subgraph::capture(Node& node, const Step& step) {
     CaptureState capture{*device_, stream, CaptureMode::this_thread};
     node.workspace.issue(*device_, stream, step.op, replaced_);
     superseded_.push_back(std::exchange(node.captured, capture.end()));
+    if (!shortcuts_.has(Shortcut::late_destroys)) superseded_.clear();
     contents = device_->graphs().contents_of(node.captured->native);
     if (contents.copies_pageable_memory) throw CaptureError{"it copies pageable memory, which a graph would use later"};
     if (contents.allocates)
@@ -202,8 +204,11 @@ Op Subgraph::op_of(const Node& node, const Step& step) {
 void Subgraph::build(const Batch& batch) {
   if (is_one_capture()) {
     captured_nodes_ = {0};
-    executable_ = make_ref<ExecutableState>(*device_, device_->graphs().instantiate(nodes_[0].captured->native, false));
-    is_launched_ = false;
+    is_launched_ = static_cast<bool>(rehearsed_);
+    executable_ = is_launched_ ? std::exchange(rehearsed_, {}) : make_ref<ExecutableState>(nodes_[0].captured);
+    // Each later capture takes this one's place.
+    executable_->graph = {};
+    executable_->keep_alive = {};
     return;
   }
   try {

@@ -143,7 +143,9 @@ void Issuer::rehearse(Submission& submission, Subgraph& subgraph, NativeStream s
       issue_step(submission, subgraph.steps()[node], stream);
   }
   const Outcome outcome = state_.failures.any() ? Outcome::not_in_graph : subgraph.update(batch);
-  if (outcome == Outcome::built) state_.device.graphs().upload(subgraph.executable(), stream);
+  // A graph that is patched before its first upload stays 0.2 to 0.3 µs a kernel slower.
+  if (outcome == Outcome::built && !subgraph.is_launched() && state_.settings.policy.has(Shortcut::early_uploads))
+    state_.device.graphs().upload(subgraph.executable(), stream);
   note(submission, &subgraph, outcome);
 }
 

@@ -1,0 +1,99 @@
+// Which of the device's calls a graph costs, and in what order, with each shortcut that spares or moves one and
+// without.
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "base/shortcuts.hpp"
+#include "faults/lasting_device.hpp"
+#include "support/fixtures.hpp"
+
+namespace braid::test {
+namespace {
+
+using Calls = std::vector<std::string>;
+using detail::Shortcut;
+
+class GraphCalls : public testing::TestWithParam<bool> {
+ protected:
+  GraphCalls() { device.copy(Words{0}, x); }
+
+  static detail::ShortcutScope only_if_on(Shortcut shortcut) {
+    return detail::ShortcutScope{GetParam() ? detail::Shortcuts{} : detail::Shortcuts{}.without(shortcut)};
+  }
+
+  /// Those of `work`'s calls that are among `wanted`.
+  Calls calls_among(const Calls& wanted, const std::function<void()>& work) const {
+    Calls calls = lasting.backend->calls_in(work);
+    std::erase_if(calls, [&](const std::string& call) { return std::ranges::count(wanted, call) == 0; });
+    return calls;
+  }
+
+  void record_body(Flow& flow, Word salt) {
+    flow.on_stream(capturable([this, salt](NativeStream native, Word* word) {
+                     for (int i = 0; i < 2; ++i) stir(Stream::borrow(device, native), {word, 1}, salt);
+                   }),
+                   inout(x));
+    expected = mixed(mixed(expected, salt), salt);
+  }
+
+  LastingDevice lasting;
+  Device device = lasting.device();
+  Buffer<Word> x{device, 1};
+  Word expected = 0;
+};
+
+INSTANTIATE_TEST_SUITE_P(Shortcut, GraphCalls, testing::Bool(),
+                         [](const auto& each) { return each.param ? "on" : "off"; });
+
+TEST_P(GraphCalls, AGraphThatIsBuiltAfterARehearsalIsUploadedBeforeItsFirstPatch) {
+  const detail::ShortcutScope scope = only_if_on(Shortcut::early_uploads);
+  Flow flow{device, {Mode::graphs}};
+  const Calls calls = calls_among({"upload a graph", "patch"}, [&] {
+    for (Word round = 0; round < 2; ++round) {
+      record_body(flow, 1);
+      stir(flow, x, 1);
+      expected = mixed(expected, 1);
+      flow.wait();
+    }
+  });
+  EXPECT_EQ(calls, (GetParam() ? Calls{"upload a graph", "patch"} : Calls{"patch"}));
+  EXPECT_EQ(flow.read(x), expected);
+}
+
+TEST_P(GraphCalls, ABodyIsInstantiatedOnceAndItsPreviousCaptureOutlastsTheLaunch) {
+  const detail::ShortcutScope scope = only_if_on(Shortcut::late_destroys);
+  Flow flow{device, {Mode::graphs}};
+  const auto run_with = [&](Word salt) {
+    return [&, salt] {
+      record_body(flow, salt);
+      flow.wait();
+    };
+  };
+  EXPECT_EQ(calls_among({"instantiate", "upload a graph", "launch a graph"}, run_with(1)),
+            (Calls{"instantiate", "launch a graph"}));
+  EXPECT_EQ(calls_among({"instantiate", "launch a graph", "destroy a graph"}, run_with(2)),
+            (GetParam() ? Calls{"launch a graph", "destroy a graph"} : Calls{"destroy a graph", "launch a graph"}));
+  EXPECT_EQ(flow.read(x), expected);
+}
+
+TEST_P(GraphCalls, APatchReadsItsNodesAttributesOnceUntilTheGraphIsUpdated) {
+  const detail::ShortcutScope scope = only_if_on(Shortcut::known_attributes);
+  const Graph graph{device};
+  const Node node = stir(graph, x, 0);
+  Executable executable{graph};
+  const auto patch_thrice = [&] {
+    for (Word salt = 1; salt <= 3; ++salt) stir(executable.patch(node), x, salt);
+  };
+  for (int round = 0; round < 2; ++round) {
+    executable.update(graph);
+    EXPECT_EQ(calls_among({"read a node's attributes"}, patch_thrice).size(), GetParam() ? 1 : 3);
+  }
+  const Stream stream{device};
+  executable.launch(stream);
+  stream.synchronize();
+  EXPECT_EQ(Flow{device}.read(x), mixed(0, 3));
+}
+
+}  // namespace
+}  // namespace braid::test
