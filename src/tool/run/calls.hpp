@@ -26,6 +26,7 @@ enum class Kind : std::uint8_t {
   memset,
   copy,
   copy_on_device,
+  host_function,
   record,
   stream_wait,
 

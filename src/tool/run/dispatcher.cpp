@@ -90,6 +90,7 @@ Dispatcher::Outcome Dispatcher::dispatch(const Entry& entry, const Arguments& ar
     case Kind::memset:
     case Kind::copy:
     case Kind::copy_on_device:
+    case Kind::host_function:
     case Kind::record:
     case Kind::stream_wait:
       return submit(entry, arguments);

@@ -9,6 +9,7 @@ bool Precedents::allow(const Work& work, const Kernel*& kernel) const {
     return kernel != nullptr;
   }
   if (work.written.size != 0) return writable.holds(work.written) && readable.holds(work.read);
+  if (work.calls_host) return has_called_host;
   const auto event = events.find(work.event());
   return event != events.end() && event->second.context_id == context_id &&
          (work.recorded != 0 || event->second.recorded_after == captures_begun);
@@ -31,6 +32,7 @@ void Precedents::learn(const Driver& driver, const Work& work) {
     streams.insert(work.stream);
   }
   if (work.function != 0) kernels.learn(driver, work);
+  has_called_host = has_called_host || work.calls_host;
   writable.learn(driver, work.written);
   readable.learn(driver, work.read);
   if (const auto event = events.find(work.recorded); event != events.end())
@@ -49,6 +51,7 @@ void Precedents::forget(Kind change, cu::Handle stream) {
   if (change != Kind::ends_context) return;
   context = 0;
   streams.clear();
+  has_called_host = false;
 }
 
 bool Precedents::has_timing(cu::Handle event) const {

@@ -46,6 +46,7 @@ struct Precedents {
   Kernels kernels;
   DeviceMemory readable;
   DeviceMemory writable;
+  bool has_called_host = false;
 };
 
 }  // namespace braid::shim

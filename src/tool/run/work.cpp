@@ -77,6 +77,9 @@ bool read_work(const Entry& entry, const Arguments& arguments, Work& work) {
       work.written = {arguments.at(0), arguments.at(2)};
       work.read = {arguments.at(1), arguments.at(2)};
       return work.written.size != 0;
+    case Kind::host_function:
+      work.calls_host = true;
+      return arguments.at(1) != 0;
     case Kind::record:
       work.recorded = arguments.at(0);
       return work.recorded != 0;

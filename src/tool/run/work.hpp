@@ -49,6 +49,8 @@ struct Work {
   Bytes written = {};
   Bytes read = {};
 
+  bool calls_host = false;
+
   cu::Handle recorded = 0;
   cu::Handle awaited = 0;
 };

@@ -45,6 +45,30 @@ TEST_F(Queueing, TakesEveryLaunchAttributeThatIsAPlainValue) {
   controls.hold(false);
 }
 
+TEST_F(Queueing, TakesHostFunctionsInOrderOnceTheDriverHasAcceptedOne) {
+  struct Look {
+    const unsigned* at;
+    unsigned seen = 0;
+  } look{reinterpret_cast<const unsigned*>(memory)};
+  const auto take_look = +[](void* data) { static_cast<Look*>(data)->seen = *static_cast<Look*>(data)->at; };
+  hold_queue();
+  release_soon();
+  controls.fail("cuLaunchHostFunc", 1, out_of_memory);
+  EXPECT_EQ(api("cuLaunchHostFunc", stream, take_look, &look), out_of_memory);
+  api.must("cuLaunchHostFunc", stream, take_look, &look);
+
+  hold_queue();
+  stir_often(5);
+  const unsigned before_it = expected;
+  api.must("cuLaunchHostFunc", stream, take_look, &look);
+  stir_often(5);
+  EXPECT_TRUE(controls.is_holding());
+  release_soon();
+  EXPECT_NE(api("cuLaunchHostFunc", stream, nullptr, &look), cu::success);
+  api.must("cuStreamSynchronize", stream);
+  EXPECT_EQ(look.seen, before_it);
+}
+
 TEST_F(Queueing, IsNotDoneWhereAWaitFollowsEveryFewLaunches) {
   for (int round = 0; round < 200; ++round) {
     stir_often(policy::min_run - 1);

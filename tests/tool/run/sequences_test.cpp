@@ -46,13 +46,16 @@ class Sequence {
     cu::Handle stream;
     cu::Handle event;
     cu::Address memory;
+    /// Its host functions that have run.
+    std::uint64_t host_calls;
   };
 
   unsigned below(unsigned limit) { return static_cast<unsigned>(random_() % limit); }
 
   void take_step(Lane& lane, Lane& other) {
     const unsigned choice = below(100);
-    if (choice < 40) return stir_often(lane);
+    if (choice < 35) return stir_often(lane);
+    if (choice < 40) return call_host(lane);
     if (choice < 50)
       return api_.must("cuMemsetD32Async", lane.memory + (4 * below(32)), below(9), std::size_t{1} + below(4),
                        lane.stream);
@@ -120,6 +123,11 @@ class Sequence {
     api_.must("cuMemcpyAsync", to.memory + 8, from.memory, std::size_t{32}, to.stream);
     api_.must("cuEventRecord", to.event, to.stream);
     api_.must("cuStreamWaitEvent", from.stream, to.event, 0U);
+  }
+
+  void call_host(Lane& lane) {
+    api_.must(
+        "cuLaunchHostFunc", lane.stream, +[](void* count) { ++*static_cast<std::uint64_t*>(count); }, &lane.host_calls);
   }
 
   void launch_wide(Lane& lane) {
@@ -199,6 +207,7 @@ class Sequence {
 
   void observe(const Lane& lane) {
     for (const unsigned value : api_.read(lane.memory, 2 * words, lane.stream)) transcript_.push_back(value);
+    transcript_.push_back(lane.host_calls);
     if (!Api::is_on_gpu()) transcript_.push_back(Api::controls().digest(lane.stream));
   }
 
@@ -240,7 +249,7 @@ TEST_F(Sequences, OnOneThreadGiveThePlainResults) {
   if (Api::is_on_gpu()) return;
   for (const char* name :
        {"cuLaunchKernel", "cuLaunchKernelEx", "cuMemsetD32Async", "cuMemcpyAsync", "cuMemcpyDtoDAsync_v2",
-        "cuEventRecord", "cuStreamWaitEvent", "cuGraphLaunch", "cuGraphExecKernelNodeSetParams_v2"})
+        "cuLaunchHostFunc", "cuEventRecord", "cuStreamWaitEvent", "cuGraphLaunch", "cuGraphExecKernelNodeSetParams_v2"})
     EXPECT_GT(Api::controls().calls_by_braid(name), 0) << name;
 }
 
@@ -276,6 +285,7 @@ TEST_F(Sequences, GiveThePlainResultsOrTheErrorWhicheverCallFails) {
                            "cuMemsetD32Async",
                            "cuMemcpyAsync",
                            "cuMemcpyDtoDAsync_v2",
+                           "cuLaunchHostFunc",
                            "cuEventRecord",
                            "cuStreamWaitEvent",
                            "cuGraphCreate",

@@ -90,7 +90,7 @@ TEST_F(AStalledQueue, LetsAllocationsAndOtherStreamsHostFunctionsPast) {
   api.make("cuMemAlloc", sizeof(unsigned));
   api.make("cuMemExportToShareableHandle", cu::Handle{1}, 1, 0ULL);
   ASSERT_TRUE(controls.is_holding());
-  api.must("cuLaunchHostFunc", other, nullptr, nullptr);
+  api.must("cuLaunchHostFunc", other, +[](void*) {}, nullptr);
   api.must("cuEventSynchronize", shared);
   EXPECT_TRUE(controls.is_holding());
 }
@@ -220,7 +220,7 @@ TEST_F(AStalledQueue, KeepsBlockingStreamsInOrderWithTheLegacyStream) {
 
 TEST_F(AStalledQueue, LetsNothingPastThatFollowsItsStream) {
   expect_to_wait([&] { api.must("cuCtxSynchronize"); });
-  expect_to_wait([&] { api.must("cuLaunchHostFunc", stream, nullptr, nullptr); });
+  expect_to_wait([&] { api.must("cuLaunchHostFunc", stream, +[](void*) {}, nullptr); });
 }
 
 }  // namespace

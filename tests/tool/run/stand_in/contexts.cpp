@@ -60,7 +60,13 @@ DRIVER_CALL(cuStreamGetCtx, (Handle stream, Handle* owner),
             { return give(owner, stream > cu::per_thread_stream ? state.streams.at(stream).context : context); })
 DRIVER_CALL(cuStreamSynchronize, (Handle stream),
             { return state.stream(stream) != nullptr ? success : invalid_handle; })
-DRIVER_CALL(cuLaunchHostFunc, (Handle, void (*)(void*), void*), { return success; })
+DRIVER_CALL(cuLaunchHostFunc, (Handle stream, void (*function)(void*), void* data), {
+  Stream* in = state.stream(stream);
+  if (in == nullptr) return invalid_handle;
+  if (function == nullptr) return cu::invalid_value;
+  function(data);
+  return give(&in->digest, mix(in->digest, 1));
+})
 DRIVER_CALL(cuStreamQuery, (Handle), { return success; })
 DRIVER_CALL(cuStreamSetAttribute, (Handle, int, const void*), { return success; })
 DRIVER_CALL(cuStreamIsCapturing, (Handle stream, int* status),
