@@ -16,27 +16,33 @@ bool Answers::lasts(const Entry& query, const Arguments& arguments) {
   return query.kind != Kind::limit_query || is_among(cu::fixed_limits);
 }
 
+Limits::Subject Answers::subject_of(const Entry& entry, const Arguments& arguments) {
+  if (entry.kind == Kind::set_function_attribute) return {arguments.at(0)};
+  const std::size_t index = entry.parameters.inputs.find('w');
+  if (index == std::string_view::npos) return {};
+  return {arguments.at(index + 1), entry.name.starts_with("cuKernel")};
+}
+
 cu::Result Answers::ask(const Entry& query, const Arguments& arguments, detail::Lock& lock) {
   void* value = arguments.at<void*>(0);
-  const Question asked = question(query, arguments);
-  if (const auto known = answers_.find(asked); known != answers_.end()) {
-    std::memcpy(value, &known->second, query.parameters.answer_bytes);
+  if (const Answer* known = find(question(query, arguments))) {
+    std::memcpy(value, &known->value, query.parameters.answer_bytes);
     ++given_;
     return cu::success;
   }
-  const std::uint64_t times_forgotten = times_forgotten_;
+  const Limits::Stamp all_kernels = limits_.stamp({});
   lock.unlock();
   const cu::Result result = query.call(arguments);
   lock.lock();
-  if (result != cu::success || times_forgotten != times_forgotten_) return result;
+  if (result != cu::success || !limits_.holds(all_kernels)) return result;
   Word answer = 0;
   std::memcpy(&answer, value, query.parameters.answer_bytes);
-  learn(asked, answer);
+  learn(query, arguments, answer);
   return result;
 }
 
 bool Answers::repeats(const Entry& setter, const Arguments& arguments) {
-  if (!answers_.contains(question(setter, arguments))) return false;
+  if (find(question(setter, arguments)) == nullptr) return false;
   ++given_;
   return true;
 }
@@ -49,21 +55,19 @@ Kind Answers::effect_of(const Entry& setter, const Arguments& arguments) const {
                                     : driver_.function_attribute(&value, key, arguments.at(0));
   const int wanted = arguments.at<int>(is_kernel ? 1 : 2);
   if (read == cu::success && value == wanted) return Kind::independent;
-  // One kernel has several handles, so a change may be any kernel's.
-  if (key != cu::FunctionKey::max_dynamic_shared_bytes) return Kind::changes_kernels;
-  return read == cu::success && value < wanted ? Kind::raises_limit : Kind::changes_occupancy;
+  if (read != cu::success || key != cu::FunctionKey::max_dynamic_shared_bytes) return Kind::changes_kernels;
+  return value < wanted ? Kind::raises_limit : Kind::changes_occupancy;
 }
 
 cu::Result Answers::set(const Entry& setter, const Arguments& arguments) {
   const cu::Result result = setter.call(arguments);
-  if (result == cu::success) learn(question(setter, arguments), 0);
+  if (result == cu::success) learn(setter, arguments, 0);
   return result;
 }
 
 void Answers::forget() {
   // Clearing would keep the buckets, and cost as much as the most that it ever held.
   answers_ = decltype(answers_){};
-  ++times_forgotten_;
 }
 
 std::size_t Answers::Hash::operator()(const Question& words) const {
@@ -83,9 +87,18 @@ Answers::Question Answers::question(const Entry& entry, const Arguments& argumen
   return words;
 }
 
-void Answers::learn(const Question& asked, Word answer) {
+const Answers::Answer* Answers::find(const Question& asked) const {
+  const auto known = answers_.find(asked);
+  if (known == answers_.end()) return nullptr;
+  const Answer& answer = known->second;
+  return !answer.limits || limits_.holds(*answer.limits) ? &answer : nullptr;
+}
+
+void Answers::learn(const Entry& entry, const Arguments& arguments, Word value) {
   if (answers_.size() == policy::max_remembered) forget();
-  answers_[asked] = answer;
+  const Limits::Subject subject = subject_of(entry, arguments);
+  answers_[question(entry, arguments)] = {value,
+                                          subject.handle != 0 ? std::optional{limits_.stamp(subject)} : std::nullopt};
 }
 
 }  // namespace braid::shim

@@ -3,10 +3,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <unordered_map>
 
 #include "base/wakeup.hpp"
 #include "tool/run/calls.hpp"
+#include "tool/run/limits.hpp"
 
 namespace braid::shim {
 
@@ -14,10 +16,12 @@ namespace braid::shim {
 /// launch, and two threads in the driver stall each other. One lock guards it.
 class Answers {
  public:
-  explicit Answers(const Driver& driver) : driver_(driver) {}
+  Answers(const Driver& driver, const Limits& limits) : driver_(driver), limits_(limits) {}
 
-  /// Whether a query's answer holds until `forget`.
+  /// Whether a query's answer holds until `forget`, or until its kernel's limits change.
   static bool lasts(const Entry& query, const Arguments& arguments);
+  /// The kernel that a query or a setter is about, if any.
+  static Limits::Subject subject_of(const Entry& entry, const Arguments& arguments);
   /// Gives the lock up while it asks the driver.
   cu::Result ask(const Entry& query, const Arguments& arguments, detail::Lock& lock);
 
@@ -38,12 +42,20 @@ class Answers {
     std::size_t operator()(const Question& words) const;
   };
 
+  struct Answer {
+    Word value = 0;
+    /// Only for one about a kernel.
+    std::optional<Limits::Stamp> limits;
+  };
+
   [[nodiscard]] Question question(const Entry& entry, const Arguments& arguments) const;
-  void learn(const Question& asked, Word answer);
+  /// Null if it is not known, or no longer holds.
+  [[nodiscard]] const Answer* find(const Question& asked) const;
+  void learn(const Entry& entry, const Arguments& arguments, Word value);
 
   const Driver& driver_;
-  std::unordered_map<Question, Word, Hash> answers_;
-  std::uint64_t times_forgotten_ = 0;
+  const Limits& limits_;
+  std::unordered_map<Question, Answer, Hash> answers_;
   std::uint64_t given_ = 0;
 };
 

@@ -316,7 +316,8 @@ Dispatcher::Outcome Dispatcher::set_attribute(const Entry& entry, const Argument
   if (answers_queries() && answers_.repeats(entry, arguments)) return cu::success;
   if (const Kind change = answers_.effect_of(entry, arguments); change != Kind::independent) {
     tally_.note_wait(entry);
-    forget(lock, change, change == Kind::raises_limit ? no_stream : all_streams);
+    forget(lock, change, change == Kind::raises_limit ? no_stream : all_streams,
+           change == Kind::changes_kernels ? Limits::Subject{} : Answers::subject_of(entry, arguments));
   }
   return answers_.set(entry, arguments);
 }
@@ -390,12 +391,14 @@ Dispatcher::Outcome Dispatcher::on_change(const Entry& entry, const Arguments& a
   return entry.kind == Kind::ends_context ? std::nullopt : handover_.failure();
 }
 
-/// It leaves nothing in the queue that rests on what is forgotten: with `all_streams`, nothing at all.
-void Dispatcher::forget(Lock& lock, Kind change, cu::Handle stream) {
+/// It leaves nothing in the queue that rests on what is forgotten: with `all_streams`, nothing at all. A change of
+/// limits concerns only `kernel`, if there is one.
+void Dispatcher::forget(Lock& lock, Kind change, cu::Handle stream, const Limits::Subject& kernel) {
   handover_.make_way(lock, change, stream);
   ++changes_;
   if (change == Kind::ends_context) handover_.note_end_of_context(precedents_.context_id);
-  if (undoes_limits(change)) answers_.forget();
+  if (undoes_limits(change)) limits_.note_change(kernel);
+  if (undoes_kernels(change)) answers_.forget();
   precedents_.forget(change, stream);
 }
 

@@ -61,7 +61,7 @@ class Dispatcher {
 
   Outcome on_capture(const Entry& entry, const Arguments& arguments);
   Outcome on_change(const Entry& entry, const Arguments& arguments);
-  void forget(Lock& lock, Kind change, cu::Handle stream);
+  void forget(Lock& lock, Kind change, cu::Handle stream, const Limits::Subject& kernel = {});
 
   void go_direct(const std::string& why);
   [[nodiscard]] bool is_direct() const { return !tally_.why_direct.empty(); }
@@ -78,8 +78,9 @@ class Dispatcher {
 
   /// Held while a call is queued or something is forgotten, but never during a wait for the queue or for the GPU.
   detail::SpinningMutex mutex_;
-  Precedents precedents_;
-  Answers answers_{driver_};
+  Limits limits_{driver_};
+  Precedents precedents_{limits_};
+  Answers answers_{driver_, limits_};
   Captures captures_;
   Handover handover_{driver_, settings_};
   Tally tally_;

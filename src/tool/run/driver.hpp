@@ -63,6 +63,8 @@ class Driver {
   cu::Result (*stream_synchronize)(cu::Handle) = need("cuStreamSynchronize");
   cu::Result (*parameter_info)(cu::Handle, std::size_t, std::size_t*, std::size_t*) = need("cuFuncGetParamInfo");
   cu::Result (*function_of_kernel)(cu::Handle*, cu::Handle) = need("cuKernelGetFunction");
+  cu::Result (*function_name)(const char**, cu::Handle) = need("cuFuncGetName");
+  cu::Result (*kernel_name)(const char**, cu::Handle) = need("cuKernelGetName");
   cu::Result (*function_attribute)(int*, cu::FunctionKey, cu::Handle) = need("cuFuncGetAttribute");
   cu::Result (*kernel_attribute)(int*, cu::FunctionKey, cu::Handle, int) = need("cuKernelGetAttribute");
   cu::Result (*launch)(cu::Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, cu::Handle,

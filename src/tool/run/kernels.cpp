@@ -54,7 +54,7 @@ bool Kernels::covers(const Kernel& kernel, const Precedent& precedent, const Sha
       known.packed_bytes != shape.packed_bytes || known.attribute_count != shape.attribute_count ||
       (shape.attribute_count != 0 && known.attributes != shape.attributes))
     return false;
-  const bool is_current = precedent.limits == limits_;
+  const bool is_current = limits_.holds(precedent.limits);
   if (!takes_any_grid(kernel, shape)) return is_current && known.grid == shape.grid;
   return (is_current || shape.shared_bytes == 0) && is_in_range(shape.grid);
 }
@@ -79,7 +79,7 @@ void Kernels::learn(const Driver& driver, const Work& launch) {
   auto& [kernel, precedents] = found->second;
   if (kernel.function == 0) return;
   if (precedents.size() == policy::max_shapes_of_a_kernel) precedents.pop_back();
-  precedents.insert(precedents.begin(), {launch.shape, limits_});
+  precedents.insert(precedents.begin(), {launch.shape, limits_.stamp({launch.function})});
 }
 
 }  // namespace braid::shim

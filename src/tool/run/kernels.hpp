@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <unordered_map>
 #include <vector>
 
+#include "tool/run/limits.hpp"
 #include "tool/run/work.hpp"
 
 namespace braid::shim {
@@ -26,19 +26,19 @@ struct Kernel {
 /// The launches that the driver is sure to accept, since it has accepted their like.
 class Kernels {
  public:
+  explicit Kernels(const Limits& limits) : limits_(limits) {}
+
   /// Null if it is not sure. It lasts until `forget`.
   [[nodiscard]] const Kernel* accepted(const Work& launch) const;
   /// The driver has just accepted it.
   void learn(const Driver& driver, const Work& launch);
 
-  /// Limits on shared memory and occupancy have changed.
-  void forget_limits() noexcept { ++limits_; }
   void forget() noexcept { kernels_.clear(); }
 
  private:
   struct Precedent {
     Shape shape;
-    std::uint64_t limits;
+    Limits::Stamp limits;
   };
   struct Known {
     /// Its function is 0 if the driver would not describe it.
@@ -48,8 +48,8 @@ class Kernels {
 
   [[nodiscard]] bool covers(const Kernel& kernel, const Precedent& precedent, const Shape& shape) const;
 
+  const Limits& limits_;
   std::unordered_map<cu::Handle, Known> kernels_;
-  std::uint64_t limits_ = 0;
 };
 
 }  // namespace braid::shim

@@ -41,7 +41,6 @@ void Precedents::learn(const Driver& driver, const Work& work) {
 
 void Precedents::forget(Kind change, cu::Handle stream) {
   if (change == Kind::stream_destroy) streams.erase(stream);
-  if (undoes_limits(change)) kernels.forget_limits();
   if (undoes_kernels(change)) kernels.forget();
   // A module has variables too.
   if (undoes_kernels(change) || change == Kind::changes_memory) {

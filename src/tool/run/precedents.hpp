@@ -24,6 +24,8 @@ struct Precedents {
     cu::Handle stream = 0;
   };
 
+  explicit Precedents(const Limits& limits) : kernels(limits) {}
+
   /// For a launch, `kernel` receives its kernel.
   [[nodiscard]] bool allow(const Work& work, const Kernel*& kernel) const;
   /// The work has been queued, and the queue's count is now `position`.

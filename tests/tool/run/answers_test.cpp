@@ -53,6 +53,43 @@ TEST_F(RememberedQueries, AnswersForAKernelsFunctionAndFixedLimitsWithoutTheDriv
   EXPECT_EQ(controls.calls("cuKernelGetFunction"), before + 2);
 }
 
+TEST_F(RememberedQueries, ANewLimitUndoesWhatIsKnownOfThatKernelUnderAnyHandleAndOfNoOther) {
+  constexpr auto key = cu::FunctionKey::max_dynamic_shared_bytes;
+  const cu::Handle kernel = api.make("cuLibraryGetKernel", api.make("cuLibraryLoadData", module_ptx), "nothing");
+  const cu::Handle function = api.make("cuKernelGetFunction", kernel);
+  const auto limit_of = [&](cu::Handle each) {
+    int value = -1;
+    api.must("cuFuncGetAttribute", &value, key, each);
+    return value;
+  };
+  const auto stir_with_shared_memory = [&] {
+    Stir values{memory, memory, 1};
+    EXPECT_EQ(api.launch(stir_kernel, 1, words, 64, stream, values.pointers().data()), cu::success);
+  };
+  stir_with_shared_memory();
+  for (const bool by_kernel : {true, false}) {
+    api.must("cuKernelSetAttribute", key, 2048, kernel, 0);
+    hold_queue();
+    controls.hold(false);
+    for (const cu::Handle each : {kernel, function}) EXPECT_EQ(api.launch(each, 1, 1, 2048, stream), cu::success);
+    EXPECT_EQ(limit_of(function), 2048);
+    EXPECT_EQ(limit_of(stir_kernel), default_max_shared_bytes);
+
+    by_kernel ? api.must("cuKernelSetAttribute", key, 1024, kernel, 0)
+              : api.must("cuFuncSetAttribute", function, key, 1024);
+    hold_queue();
+    const std::size_t before = controls.calls("cuFuncGetAttribute");
+    stir_with_shared_memory();
+    EXPECT_EQ(limit_of(stir_kernel), default_max_shared_bytes);
+    EXPECT_EQ(controls.calls("cuFuncGetAttribute"), before);
+    EXPECT_TRUE(controls.is_holding());
+    controls.hold(false);
+    EXPECT_EQ(limit_of(function), 1024);
+    for (const cu::Handle each : {kernel, function}) EXPECT_EQ(api.launch(each, 1, 1, 2048, stream), cu::invalid_value);
+    api.must("cuStreamSynchronize", stream);
+  }
+}
+
 TEST_F(RememberedQueries, AddsNoCallToAQueryBeforeAnythingIsQueued) {
   const std::size_t before = controls.calls("cuCtxGetCurrent");
   int value = 0;

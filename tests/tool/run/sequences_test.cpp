@@ -166,8 +166,14 @@ class Sequence {
   void limit_shared_memory(const Lane& lane) {
     constexpr auto key = cu::FunctionKey::max_dynamic_shared_bytes;
     const int limit = 1024 << below(2);
-    is_library_ ? api_.must("cuKernelSetAttribute", key, limit, stir_, 0)
-                : api_.must("cuFuncSetAttribute", stir_, key, limit);
+    const cu::Handle changed = below(3) == 0 ? nothing_ : stir_;
+    if (!is_library_) {
+      api_.must("cuFuncSetAttribute", changed, key, limit);
+    } else if (below(4) == 0) {
+      api_.must("cuFuncSetAttribute", api_.make("cuKernelGetFunction", changed), key, limit);
+    } else {
+      api_.must("cuKernelSetAttribute", key, limit, changed, 0);
+    }
     int value = 0;
     is_library_ ? api_.must("cuKernelGetAttribute", &value, key, stir_, 0)
                 : api_.must("cuFuncGetAttribute", &value, key, stir_);
@@ -277,6 +283,7 @@ TEST_F(Sequences, GiveThePlainResultsOrTheErrorWhicheverCallFails) {
                            "cuStreamGetCtx",
                            "cuFuncGetParamInfo",
                            "cuKernelGetFunction",
+                           "cuFuncGetName",
                            "cuFuncGetAttribute",
                            "cuPointerGetAttributes",
                            "cuMemGetAddressRange_v2",

@@ -98,6 +98,13 @@ DRIVER_ENTRY(cuLibraryUnload)
 DRIVER_ENTRY(cuLibraryGetKernel)
 DRIVER_CALL(cuKernelGetFunction, (Handle * function, Handle kernel),
             { return kernel >= kernel_offset ? give(function, kernel - kernel_offset) : invalid_handle; })
+DRIVER_CALL(cuFuncGetName, (const char** name, Handle function), {
+  return state.functions.contains(function) ? give(name, state.functions[function].name.c_str()) : invalid_handle;
+})
+extern "C" Result cuKernelGetName(const char** name, Handle kernel) {
+  return cuFuncGetName(name, kernel - kernel_offset);
+}
+DRIVER_ENTRY(cuKernelGetName)
 DRIVER_CALL(cuFuncGetParamInfo, (Handle function, std::size_t index, std::size_t* offset, std::size_t* bytes), {
   if (const Result result = resolve(function, "cuFuncGetParamInfo"); result != success) return result;
   if (index >= state.functions[function].parameters.size()) return cu::invalid_value;
