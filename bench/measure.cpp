@@ -60,7 +60,7 @@ Measurement summarise(std::string name, std::vector<double> values) {
 void in_turn(std::size_t count, int rounds, const std::function<void(std::size_t index, int round)>& visit) {
   std::vector<std::size_t> order(count);
   std::iota(order.begin(), order.end(), 0);
-  std::mt19937 random{1};
+  static std::mt19937 random{1};
   for (int round = 0; round < rounds; ++round) {
     std::ranges::shuffle(order, random);
     for (const std::size_t index : order) visit(index, round);
