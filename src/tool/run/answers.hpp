@@ -16,7 +16,7 @@ namespace braid::shim {
 /// launch, and two threads in the driver stall each other. One lock guards it.
 class Answers {
  public:
-  Answers(const Driver& driver, const Limits& limits) : driver_(driver), limits_(limits) {}
+  Answers(const Driver& driver, Limits& limits) : driver_(driver), limits_(limits) {}
 
   /// Whether a query's answer holds until `forget`, or until its kernel's limits change.
   static bool lasts(const Entry& query, const Arguments& arguments);
@@ -54,7 +54,7 @@ class Answers {
   void learn(const Entry& entry, const Arguments& arguments, Word value);
 
   const Driver& driver_;
-  const Limits& limits_;
+  Limits& limits_;
   std::unordered_map<Question, Answer, Hash> answers_;
   std::uint64_t given_ = 0;
 };

@@ -170,7 +170,7 @@ Dispatcher::Outcome Dispatcher::submit(const Entry& entry, const Arguments& argu
     if (is_open && !has_precedent && !is_premature()) tally_.note_no_precedent(entry);
   }
 
-  if (has_precedent && pays() && start_queue()) {
+  if (has_precedent && pays() && !would_hide_fault(*work) && start_queue()) {
     if (const std::uint64_t position = handover_.offer(entry, arguments, *work, kernel)) {
       precedents_.note_queued(*work, position);
       ++tally_.queued;
@@ -212,6 +212,12 @@ bool Dispatcher::pays() {
   if (!handover_.payoff().is_resting(Clock::now)) return true;
   ++tally_.work_in_rests;
   return false;
+}
+
+/// After a fault no host function runs, and a program that waits only for that one has no later call to learn it from.
+bool Dispatcher::would_hide_fault(const Work& work) const {
+  int status = 0;
+  return work.calls_host && driver_.stream_is_capturing(work.stream, &status) != cu::success;
 }
 
 bool Dispatcher::start_queue() {

@@ -41,6 +41,7 @@ class Dispatcher {
   bool may_queue(cu::Handle context);
   [[nodiscard]] bool is_premature() const;
   bool pays();
+  [[nodiscard]] bool would_hide_fault(const Work& work) const;
   bool start_queue();
   void learn(const Work& work, cu::Handle context);
 

@@ -26,7 +26,7 @@ struct Kernel {
 /// The launches that the driver is sure to accept, since it has accepted their like.
 class Kernels {
  public:
-  explicit Kernels(const Limits& limits) : limits_(limits) {}
+  explicit Kernels(Limits& limits) : limits_(limits) {}
 
   /// Null if it is not sure. It lasts until `forget`.
   [[nodiscard]] const Kernel* accepted(const Work& launch) const;
@@ -48,7 +48,7 @@ class Kernels {
 
   [[nodiscard]] bool covers(const Kernel& kernel, const Precedent& precedent, const Shape& shape) const;
 
-  const Limits& limits_;
+  Limits& limits_;
   std::unordered_map<cu::Handle, Known> kernels_;
 };
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <unordered_map>
 
 #include "tool/run/driver.hpp"
 
@@ -27,14 +28,18 @@ class Limits {
   explicit Limits(const Driver& driver) : driver_(driver) {}
 
   /// The driver has just accepted that handle. With none, it stands for all kernels.
-  [[nodiscard]] Stamp stamp(const Subject& subject) const;
+  [[nodiscard]] Stamp stamp(const Subject& subject);
   [[nodiscard]] bool holds(const Stamp& stamp) const { return changes_[stamp.group] == stamp.changes; }
+  /// A change of all kernels also lets their handles be given out again.
   void note_change(const Subject& subject);
 
  private:
   static constexpr std::size_t unnamed = 1024;
 
+  std::size_t group_of(const Subject& subject);
+
   const Driver& driver_;
+  std::unordered_map<cu::Handle, std::size_t> groups_;
   std::array<std::uint64_t, unnamed + 1> changes_ = {};
 };
 

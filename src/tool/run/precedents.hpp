@@ -24,7 +24,7 @@ struct Precedents {
     cu::Handle stream = 0;
   };
 
-  explicit Precedents(const Limits& limits) : kernels(limits) {}
+  explicit Precedents(Limits& limits) : kernels(limits) {}
 
   /// For a launch, `kernel` receives its kernel.
   [[nodiscard]] bool allow(const Work& work, const Kernel*& kernel) const;

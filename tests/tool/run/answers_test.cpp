@@ -88,6 +88,22 @@ TEST_F(RememberedQueries, ANewLimitUndoesWhatIsKnownOfThatKernelUnderAnyHandleAn
     for (const cu::Handle each : {kernel, function}) EXPECT_EQ(api.launch(each, 1, 1, 2048, stream), cu::invalid_value);
     api.must("cuStreamSynchronize", stream);
   }
+  EXPECT_EQ(controls.calls("cuFuncGetName"), 3);
+}
+
+TEST_F(RememberedQueries, AHandleThatComesBackAsAnotherKernelsGoesByItsNewName) {
+  constexpr auto key = cu::FunctionKey::max_dynamic_shared_bytes;
+  hold_queue();
+  controls.hold(false);
+  api.must("cuModuleUnload", module);
+  const cu::Handle kernel = api.make("cuLibraryGetKernel", api.make("cuLibraryLoadData", module_ptx), "nothing");
+  ASSERT_EQ(api.make("cuKernelGetFunction", kernel), stir_kernel);
+  for (const int limit : {2048, 1024}) {
+    int value = 0;
+    api.must("cuKernelSetAttribute", key, limit, kernel, 0);
+    api.must("cuFuncGetAttribute", &value, key, stir_kernel);
+    EXPECT_EQ(value, limit);
+  }
 }
 
 TEST_F(RememberedQueries, AddsNoCallToAQueryBeforeAnythingIsQueued) {

@@ -69,6 +69,15 @@ TEST_F(Queueing, TakesHostFunctionsInOrderOnceTheDriverHasAcceptedOne) {
   EXPECT_EQ(look.seen, before_it);
 }
 
+TEST_F(Queueing, GivesAFaultFromTheCallOfAHostFunctionThatWouldNeverRun) {
+  const auto call_host = [&] { return api("cuLaunchHostFunc", stream, +[](void*) {}, nullptr); };
+  EXPECT_EQ(call_host(), cu::success);
+  hold_queue();
+  controls.fault();
+  release_soon();
+  EXPECT_EQ(call_host(), illegal_address);
+}
+
 TEST_F(Queueing, IsNotDoneWhereAWaitFollowsEveryFewLaunches) {
   for (int round = 0; round < 200; ++round) {
     stir_often(policy::min_run - 1);

@@ -84,15 +84,32 @@ TEST_F(AStalledQueue, ThatIsFullLetsAnUnrelatedStreamPast) {
   helper.get();
 }
 
-TEST_F(AStalledQueue, LetsAllocationsAndOtherStreamsHostFunctionsPast) {
+TEST_F(AStalledQueue, LetsAllocationsAndOtherStreamsCallbacksPast) {
   const cu::Handle shared = api.make("cuEventCreate", cu::event_between_processes | cu::event_without_timing);
   hold_queue();
   api.make("cuMemAlloc", sizeof(unsigned));
   api.make("cuMemExportToShareableHandle", cu::Handle{1}, 1, 0ULL);
   ASSERT_TRUE(controls.is_holding());
-  api.must("cuLaunchHostFunc", other, +[](void*) {}, nullptr);
+  api.must("cuStreamAddCallback", other, nullptr, nullptr, 0U);
   api.must("cuEventSynchronize", shared);
   EXPECT_TRUE(controls.is_holding());
+}
+
+TEST_F(AStalledQueue, LetsAnotherStreamsQueuedHostFunctionOvertakeOnce) {
+  int calls = 0;
+  const auto call_host = [&] {
+    api.must("cuLaunchHostFunc", other, +[](void* count) { ++*static_cast<int*>(count); }, &calls);
+  };
+  call_host();
+  hold_queue();
+  call_host();
+  EXPECT_EQ(calls, 1);
+  api.must("cuStreamSynchronize", other);
+  EXPECT_EQ(calls, 2);
+  EXPECT_TRUE(controls.is_holding());
+  controls.hold(false);
+  api.must("cuCtxSynchronize");
+  EXPECT_EQ(calls, 2);
 }
 
 TEST_F(AStalledQueue, LetsOthersPastWhileACallWaitsForAllOfIt) {
@@ -220,7 +237,7 @@ TEST_F(AStalledQueue, KeepsBlockingStreamsInOrderWithTheLegacyStream) {
 
 TEST_F(AStalledQueue, LetsNothingPastThatFollowsItsStream) {
   expect_to_wait([&] { api.must("cuCtxSynchronize"); });
-  expect_to_wait([&] { api.must("cuLaunchHostFunc", stream, +[](void*) {}, nullptr); });
+  expect_to_wait([&] { api.must("cuStreamAddCallback", stream, nullptr, nullptr, 0U); });
 }
 
 }  // namespace

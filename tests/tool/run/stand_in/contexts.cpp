@@ -67,6 +67,7 @@ DRIVER_CALL(cuLaunchHostFunc, (Handle stream, void (*function)(void*), void* dat
   function(data);
   return give(&in->digest, mix(in->digest, 1));
 })
+DRIVER_CALL(cuStreamAddCallback, (Handle, void*, void*, unsigned), { return success; })
 DRIVER_CALL(cuStreamQuery, (Handle), { return success; })
 DRIVER_CALL(cuStreamSetAttribute, (Handle, int, const void*), { return success; })
 DRIVER_CALL(cuStreamIsCapturing, (Handle stream, int* status),
