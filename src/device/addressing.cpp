@@ -17,10 +17,10 @@ bool resolve_symbol(DeviceState& device, Region& region) {
   return on_device != nullptr;
 }
 
-MemoryKind kind_of(DeviceState& device, const Region& region) {
+Location location_of(DeviceState& device, const Region& region) {
   if (const Allocation* owner = region.owner) {
     const bool shared_by_gpus = owner->device().is_gpu() && device.is_gpu();
-    if (&owner->device() == &device || shared_by_gpus) return owner->kind();
+    if (&owner->device() == &device || shared_by_gpus) return {owner->kind()};
     if (owner->kind() == MemoryKind::device) throw UsageError{"a buffer belongs to another device"};
   }
   if (region.data == nullptr) throw UsageError{"a span that is not empty has a null pointer"};
@@ -34,7 +34,7 @@ MemoryKind kind_of(DeviceState& device, const Region& region) {
     throw UsageError{
         "a __constant__ or __device__ variable cannot be used here; copy it, or use it in a flow's kernels"};
   }
-  return location.kind;
+  return location;
 }
 
 void require_device_access(DeviceState& device, const Region& region, std::size_t access) {

@@ -12,8 +12,9 @@ namespace braid::detail {
 bool resolve_symbol(DeviceState& device, Region& region);
 
 /// Throws `UsageError` for a null pointer, another device's buffer, a span that runs past the end
-/// of its allocation, or a symbol that was not resolved. `region` is not empty.
-MemoryKind kind_of(DeviceState& device, const Region& region);
+/// of its allocation, or a symbol that was not resolved. `region` is not empty. A buffer's location has no bounds.
+Location location_of(DeviceState& device, const Region& region);
+inline MemoryKind kind_of(DeviceState& device, const Region& region) { return location_of(device, region).kind; }
 
 inline bool is_on_device(MemoryKind kind) { return kind == MemoryKind::device || kind == MemoryKind::managed; }
 

@@ -68,12 +68,21 @@ MemoryFacts Checker::check_copy(Op& op) {
     op.kind = OpKind::none;
     return {};
   }
-  bool has_symbol = false;
-  for (Region* side : {&copy.from, &copy.to}) has_symbol = resolve_symbol(*device_, *side) || has_symbol;
-  const MemoryFacts facts{kind_of(*device_, copy.from), kind_of(*device_, copy.to), has_symbol};
+  MemoryFacts facts;
+  facts.source = check_side(copy.from, facts.has_symbol);
+  facts.destination = check_side(copy.to, facts.has_symbol);
   sides_ = {copy.from, copy.to};
   op.accesses = sides_.both;
   return facts;
+}
+
+MemoryKind Checker::check_side(Region& side, bool& has_symbol) {
+  if (side.owner != nullptr) return kind_of(*device_, side);
+  if (known_ != nullptr && known_->is_in_device_allocation(side)) return MemoryKind::device;
+  has_symbol = resolve_symbol(*device_, side) || has_symbol;
+  const Location location = location_of(*device_, side);
+  if (known_ != nullptr) known_->add(location);
+  return location.kind;
 }
 
 MemoryFacts Checker::check_fill(Op& op) {

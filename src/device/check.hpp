@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "base/arithmetic.hpp"
 #include "device/device_state.hpp"
@@ -28,6 +30,22 @@ class KnownSpans {
     entries_[place_of(region)] = {region.data, extent_bytes(region), asked_in};
   }
 
+  /// An allocation that a step of the open batch uses cannot be freed, so all that is known of it holds until `batch`
+  /// changes. With 0, none is remembered.
+  void enter_batch(std::uint64_t batch) noexcept {
+    if (std::exchange(batch_, batch) != batch) allocation_count_ = 0;
+  }
+  [[nodiscard]] bool is_in_device_allocation(const Region& region) const {
+    return std::any_of(allocations_.begin(), allocations_.begin() + allocation_count_, [&](const Location& each) {
+      const std::size_t offset = begin_of(region) - each.begin;
+      return offset < each.bytes && extent_bytes(region) <= each.bytes - offset;
+    });
+  }
+  void add(const Location& location) {
+    if (batch_ == 0 || location.kind != MemoryKind::device || allocation_count_ == allocations_.size()) return;
+    allocations_[allocation_count_++] = location;
+  }
+
  private:
   struct Entry {
     const std::byte* data = nullptr;
@@ -41,6 +59,9 @@ class KnownSpans {
 
   const std::atomic<std::uint64_t>* epoch_;
   std::array<Entry, 64> entries_{};
+  std::uint64_t batch_ = 0;
+  std::array<Location, 16> allocations_{};
+  std::size_t allocation_count_ = 0;
 };
 
 /// What the check of a copy or a fill found.
@@ -71,6 +92,7 @@ class Checker {
   void check_host_call(const Op& op);
   MemoryFacts check_copy(Op& op);
   MemoryFacts check_fill(Op& op);
+  MemoryKind check_side(Region& side, bool& has_symbol);
 
   DeviceState* device_;
   KnownSpans* known_;

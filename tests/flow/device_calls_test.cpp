@@ -1,4 +1,4 @@
-// Which of the device's calls a graph costs, and in what order, with each shortcut that spares or moves one and
+// Which calls the device gets, and in what order, with each shortcut that spares or moves one and without.
 // without.
 #include <algorithm>
 #include <string>
@@ -14,9 +14,9 @@ namespace {
 using Calls = std::vector<std::string>;
 using detail::Shortcut;
 
-class GraphCalls : public testing::TestWithParam<bool> {
+class DeviceCalls : public testing::TestWithParam<bool> {
  protected:
-  GraphCalls() { device.copy(Words{0}, x); }
+  DeviceCalls() { device.copy(Words{0}, x); }
 
   static detail::ShortcutScope only_if_on(Shortcut shortcut) {
     return detail::ShortcutScope{GetParam() ? detail::Shortcuts{} : detail::Shortcuts{}.without(shortcut)};
@@ -43,10 +43,10 @@ class GraphCalls : public testing::TestWithParam<bool> {
   Word expected = 0;
 };
 
-INSTANTIATE_TEST_SUITE_P(Shortcut, GraphCalls, testing::Bool(),
+INSTANTIATE_TEST_SUITE_P(Shortcut, DeviceCalls, testing::Bool(),
                          [](const auto& each) { return each.param ? "on" : "off"; });
 
-TEST_P(GraphCalls, AGraphThatIsBuiltAfterARehearsalIsUploadedBeforeItsFirstPatch) {
+TEST_P(DeviceCalls, AGraphThatIsBuiltAfterARehearsalIsUploadedBeforeItsFirstPatch) {
   const detail::ShortcutScope scope = only_if_on(Shortcut::early_uploads);
   Flow flow{device, {Mode::graphs}};
   const Calls calls = calls_among({"upload a graph", "patch"}, [&] {
@@ -61,7 +61,7 @@ TEST_P(GraphCalls, AGraphThatIsBuiltAfterARehearsalIsUploadedBeforeItsFirstPatch
   EXPECT_EQ(flow.read(x), expected);
 }
 
-TEST_P(GraphCalls, ABodyIsInstantiatedOnceAndItsPreviousCaptureOutlastsTheLaunch) {
+TEST_P(DeviceCalls, ABodyIsInstantiatedOnceAndItsPreviousCaptureOutlastsTheLaunch) {
   const detail::ShortcutScope scope = only_if_on(Shortcut::late_destroys);
   Flow flow{device, {Mode::graphs}};
   const auto run_with = [&](Word salt) {
@@ -77,7 +77,7 @@ TEST_P(GraphCalls, ABodyIsInstantiatedOnceAndItsPreviousCaptureOutlastsTheLaunch
   EXPECT_EQ(flow.read(x), expected);
 }
 
-TEST_P(GraphCalls, APatchReadsItsNodesAttributesOnceUntilTheGraphIsUpdated) {
+TEST_P(DeviceCalls, APatchReadsItsNodesAttributesOnceUntilTheGraphIsUpdated) {
   const detail::ShortcutScope scope = only_if_on(Shortcut::known_attributes);
   const Graph graph{device};
   const Node node = stir(graph, x, 0);
@@ -93,6 +93,22 @@ TEST_P(GraphCalls, APatchReadsItsNodesAttributesOnceUntilTheGraphIsUpdated) {
   executable.launch(stream);
   stream.synchronize();
   EXPECT_EQ(Flow{device}.read(x), mixed(0, 3));
+}
+
+TEST_P(DeviceCalls, CopiesWithinOneOfTheCallersAllocationsAskAboutItAnewOnlyInEachBatch) {
+  const detail::ShortcutScope scope = only_if_on(Shortcut::known_pointers);
+  Buffer<Word> own{device, 1024};
+  const auto word = [&](std::size_t index, std::size_t count = 1) { return Span{own.data() + index, count}; };
+  Flow flow{device};
+  for (int batch = 0; batch < 2; ++batch) {
+    flow.fill(word(0), batch + 5);
+    const auto pass_along = [&] {
+      for (std::size_t i = 0; i < 4; ++i) flow.copy(word(i), word(i + 1));
+    };
+    EXPECT_EQ(calls_among({"locate"}, pass_along).size(), GetParam() ? 1 : 8);
+    EXPECT_TRUE(throws<UsageError>([&] { flow.copy(word(0, 2), word(1023, 2)); }, {"past the end"}));
+    EXPECT_EQ(flow.read(own, 4), batch + 5);
+  }
 }
 
 }  // namespace
