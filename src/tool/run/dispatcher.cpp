@@ -152,9 +152,10 @@ Dispatcher::Outcome Dispatcher::dispatch(const Entry& entry, const Arguments& ar
 // Work
 
 Dispatcher::Outcome Dispatcher::submit(const Entry& entry, const Arguments& arguments) {
+  Lock lock{mutex_};
+  if (is_launch(entry.kind) && is_premature() && handover_.is_idle()) return launch_unexamined(lock, entry, arguments);
   const std::optional<Work> work = work_of(entry, arguments);
   const cu::Handle context = driver_.context();
-  Lock lock{mutex_};
   if (handover_.is_full()) handover_.await_room(lock);
   if (entry.kind == Kind::record && precedents_.has_timing(arguments.at(0))) handover_.note_timing_event();
   const bool is_open = may_queue(context);
@@ -184,14 +185,19 @@ Dispatcher::Outcome Dispatcher::submit(const Entry& entry, const Arguments& argu
   const bool teaches = is_candidate && !stays_unknown && (!has_precedent || work->recorded != 0);
   const bool is_sample = (has_precedent || stays_unknown) && handover_.payoff().wants_sample();
   if (const Outcome failed = wait(lock, work ? work->reach() : Reach{all_streams})) return failed;
-  const Clock::time_point start = is_sample ? Clock::now() : Clock::time_point{};
-  const cu::Result result = call(entry, arguments);
-  if (result != cu::success || !(teaches || is_sample)) return result;
-  const Clock::time_point end = is_sample ? Clock::now() : start;
+  const cu::Result result = is_sample ? call_timed(entry, arguments) : call(entry, arguments);
+  if (result != cu::success || !teaches) return result;
   lock.lock();
-  if (is_sample) handover_.payoff().note_sample(end - start);
-  if (teaches && changes == changes_) learn(*work, context);
+  if (changes == changes_) learn(*work, context);
   return result;
+}
+
+/// For one that would be neither queued nor learnt. A program that waits after every few launches makes only those.
+Dispatcher::Outcome Dispatcher::launch_unexamined(Lock& lock, const Entry& entry, const Arguments& arguments) {
+  tally_.note_work(Source::of_this_thread(stream_of(entry, arguments)));
+  const bool is_sample = !captures_.any() && handover_.payoff().wants_sample();
+  if (const Outcome failed = wait(lock, {all_streams})) return failed;
+  return is_sample ? call_timed(entry, arguments) : call(entry, arguments);
 }
 
 bool Dispatcher::may_queue(cu::Handle context) {
@@ -279,6 +285,15 @@ cu::Result Dispatcher::call(const Entry& entry, const Arguments& arguments) {
     precedents_.streams.clear();
     ++changes_;
   }
+  return result;
+}
+
+cu::Result Dispatcher::call_timed(const Entry& entry, const Arguments& arguments) {
+  const Clock::time_point start = Clock::now();
+  const cu::Result result = call(entry, arguments);
+  const Clock::duration took = Clock::now() - start;
+  const Lock lock{mutex_};
+  if (result == cu::success) handover_.payoff().note_sample(took);
   return result;
 }
 

@@ -38,6 +38,7 @@ class Dispatcher {
   static void at_exit();
 
   Outcome submit(const Entry& entry, const Arguments& arguments);
+  Outcome launch_unexamined(Lock& lock, const Entry& entry, const Arguments& arguments);
   bool may_queue(cu::Handle context);
   [[nodiscard]] bool is_premature() const;
   bool pays();
@@ -49,6 +50,7 @@ class Dispatcher {
   Outcome pass(const Entry& entry, const Reach& reach);
   Outcome settle(const Entry& entry, const Arguments& arguments, cu::Handle stream);
   cu::Result call(const Entry& entry, const Arguments& arguments);
+  cu::Result call_timed(const Entry& entry, const Arguments& arguments);
   bool stage(const Entry& entry, const Arguments& arguments);
 
   Outcome answer(const Entry& entry, const Arguments& arguments);

@@ -32,6 +32,7 @@ class Handover {
   Payoff& payoff() { return payoff_; }
 
   [[nodiscard]] bool has_issued(std::uint64_t count) const { return count == 0 || queue()->has_issued(count); }
+  [[nodiscard]] bool is_idle() const { return queue() == nullptr || has_issued(queue()->count()); }
   /// Whether the queue has stalled, and the call need not wait for what is left in it. It does not wait.
   bool may_pass(const Reach& call) { return queue()->is_stalled() && queue()->clear_way(call); }
   /// Until the driver has had so many ops, or the call may pass.
