@@ -39,6 +39,12 @@ int run(const DiffOptions& options, std::ostream& out) {
   const bool out_is_taken = html && html->is_standard_output();
 
   const report::Compared compared{run_in(options.before, selection), run_in(options.after, selection)};
+  for (const report::Explained* run : {&compared.before, &compared.after}) {
+    const trace::File& file = run->trace.files.front();
+    if (options.fail_above_percent && !compared.comparison.by_steps && file.cut_short)
+      throw UsageError{printable(file.path) +
+                       " was cut short, so --fail-above cannot compare its span; trace it again"};
+  }
   if (html) html->set_text(text_of([&](std::ostream& text) { report::write_html(text, compared); }));
   Output::write({&html});
   if (options.json) {

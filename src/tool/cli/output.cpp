@@ -32,6 +32,10 @@ const std::byte* bytes_of(const std::string& text) { return reinterpret_cast<con
 
 Output::Output(const char* flag, std::string path, FileKind kind)
     : flag_(flag), path_(path == "-" ? "/dev/stdout" : std::move(path)) {
+  if (path_.starts_with("--")) {
+    throw UsageError{std::string{flag} + " needs a file, but " + detail::quote(path_) +
+                     " follows it; for a file of that name, put ./ before it"};
+  }
   std::error_code absent;
   if (path_.empty() || fs::is_directory(path_, absent)) {
     throw FileError{std::string{flag} + " " + detail::quote(path_) +

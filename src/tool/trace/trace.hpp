@@ -157,6 +157,8 @@ struct Overhead {
 };
 
 struct File {
+  [[nodiscard]] bool is_whole() const { return !cut_short && dropped == 0; }
+
   std::string path;
   Source source = Source::pytorch;
   /// Records that the recorder lost, and whether the program ended before its recording did.

@@ -69,12 +69,17 @@ braid_expect(Diff.AsJson 0 "by.: .step., .slowdown.: 0.45.*cause.: .sync., .befo
 braid_expect(Diff.FailsAboveASlowdown 1 "46% slower.*allows 45%" ${slower} --fail-above 45)
 braid_expect(Diff.PassesBelowASlowdown 0 "46% slower" ${slower} --fail-above 150)
 add_test(NAME Diff.WritesItsPageThrough COMMAND sh ${here}/channels.sh ${faster} --html)
+set(partial ${braid} diff ${here}/launch_bound.json ${here}/cut_short.json)
+braid_expect(Diff.SaysThatATraceIsNotWhole 0 "second run's trace was cut short" ${partial})
+braid_expect(Diff.SaysSoInJson 0 "whole.: true.*whole.: false" ${partial} --json)
+braid_expect(Diff.PassesNoSpanThatWasCutShort 2 "cut_short.json was cut short" ${partial} --fail-above 5)
 braid_expect(Diff.NeedsTwoFiles 2 "after is required" ${braid} diff ${here}/launch_bound.json)
 braid_expect(Diff.OfNoGpuWork 2 "host_only.json: there is no GPU work" ${braid} diff ${here}/launch_bound.json ${here}/host_only.json)
 braid_expect(Diff.NamesTheFileThatLacksARange 2 "overlap-mlp.after.json.gz: the trace has no range"
              ${braid} diff ${here}/launch_bound.json ${pairs}/overlap-mlp.after.json.gz --range last)
 
 braid_expect(Explain.NeedsAFile 2 "files is required" ${braid} explain)
+braid_expect(Explain.TakesNoFlagForAFile 2 "--html needs a file, but .--json. follows" ${explain} --html --json)
 braid_expect(Explain.OfAMissingFile 2 "absent.json.*No such file" ${braid} explain absent.json)
 braid_expect(Explain.OfAFileThatIsNoTrace 2 "^braid: .*two_streams.toml" ${braid} explain ${here}/two_streams.toml)
 braid_expect(Explain.OfAnUnknownRange 2 "first.*last" ${explain} --range first)

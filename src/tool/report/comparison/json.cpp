@@ -16,6 +16,7 @@ std::string run_json(const Explained& run, double time_us, double busy_us) {
                       {"time_us", json_number(time_us)},
                       {"busy_us", json_number(busy_us)},
                       {"span_us", json_number(run.explanation.totals.span_us)},
+                      {"whole", json_bool(run.trace.files.front().is_whole())},
                       {"steps", steady ? std::to_string(steady->steps) : "null"}});
 }
 

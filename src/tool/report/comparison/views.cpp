@@ -98,6 +98,10 @@ Card cautions_of(const Compared& compared) {
     add("The runs have no kernel in common, so their steps may not do the same work.");
   if (compared.before.trace.files.front().source != compared.after.trace.files.front().source)
     add("The runs were traced by different profilers, which slow the host by different amounts.");
+  for (const auto& [run, label] : {std::pair{&compared.before, "first"}, {&compared.after, "second"}}) {
+    if (!run->trace.files.front().is_whole())
+      add(fmt::format("The {} run's trace was cut short or lost records, so some of its work may be missing.", label));
+  }
   const auto gpu_of = [](const Explained& run) {
     return run.trace.devices[run.explanation.devices.front().device].profile.name;
   };
