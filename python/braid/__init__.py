@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from braid._rows import File
     from braid._speed_up import speed_up
     from braid._transfer import to_device, to_host
+
+    __version__: str
 else:
     _MODULES = {
         "File": "_rows",
@@ -30,6 +32,8 @@ else:
     }
 
     def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return importlib.import_module("importlib.metadata").version("braid-cuda")
         if name not in _MODULES:
             raise AttributeError(f"module 'braid' has no attribute {name!r}")
         return getattr(importlib.import_module(f"braid.{_MODULES[name]}"), name)

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import re
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -28,7 +29,10 @@ def checked_device(device: object) -> Device | None:
         return "host"
     if isinstance(device, int | np.integer) and device >= 0:
         return int(device)
-    raise ValueError(f"device must be a GPU's number or 'host', not {device!r}")
+    is_name = isinstance(device, str) or type(device).__module__ == "torch"
+    if is_name and (named := re.fullmatch(r"cuda(?::([0-9]+))?", str(device))):
+        return None if named[1] is None else int(named[1])
+    raise ValueError(f"device must be a GPU's number, a name such as 'cuda:0', or 'host', not {device!r}")
 
 
 def open_device(device: Device) -> _core.Device:
@@ -70,7 +74,7 @@ def device_of(array: Any, wanted: Device | None, name: str) -> Device:
     else:
         raise TypeError(f"{name} must have DLPack or __cuda_array_interface__, and {type_name(array)} has neither")
     if found == "host" and wanted != "host":
-        raise ValueError(f"{name} is in host memory, not on a GPU")
+        raise ValueError(f"{name} is in host memory, not on a GPU. For braid's host device, pass device='host'")
     if wanted not in (None, found):
         raise ValueError(f"{name} is on GPU {found}, but device is {wanted!r}")
     return found

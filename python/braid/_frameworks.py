@@ -248,7 +248,8 @@ def choose(given: str | ModuleType | None, device: Device | None, among: Sequenc
         imported = [kind for kind in among if sys.modules.get(kind.name) is not None]
         if len(imported) != 1:
             state = " and ".join(kind.name for kind in imported) + " are imported" if imported else "none is imported"
-            raise ValueError(f"pass framework=, as one of {names}: {state}")
+            hint = ", or 'numpy' for the host device" if device == "host" else ""
+            raise ValueError(f"pass framework=, as one of {names}{hint}: {state}")
         return imported[0](device)
     named: list[type[Framework]] = [*among, NumPy]
     for kind in named:

@@ -34,8 +34,14 @@ def _listed(given: object, role: str) -> list[Rows]:
     return [Rows(each, f"{role} {number}", is_output=is_output) for number, each in enumerate(given, 1)]
 
 
+def _row_count(given: Any, keyword: str) -> int:
+    if not hasattr(given, "__index__"):
+        raise TypeError(f"{keyword} must be a whole number of rows, not {given!r}")
+    return operator.index(given)
+
+
 def _checked_halo(halo: int | tuple[int, int], length: int) -> tuple[int, int]:
-    sides = [operator.index(side) for side in (halo if isinstance(halo, list | tuple) else (halo, halo))]
+    sides = [_row_count(side, "halo") for side in (halo if isinstance(halo, list | tuple) else (halo, halo))]
     if len(sides) != 2 or min(sides) < 0:
         raise ValueError(f"halo must be a number of rows or a pair (before, after), and not negative, but is {halo!r}")
     return min(sides[0], length), min(sides[1], length)
@@ -48,7 +54,7 @@ def _chunking(length: int, row_bytes: int, halo: int, chunk_rows: int | None, *,
         wanted = min(max(length * row_bytes // WANTED_CHUNKS, MIN_CHUNK_BYTES), MAX_CHUNK_BYTES, in_flight // 4)
         # A halo is copied and computed for each chunk that sees it.
         chunk_rows = max(wanted // row_bytes, 4 * halo, 1)
-    elif (chunk_rows := operator.index(chunk_rows)) < 1:
+    elif (chunk_rows := _row_count(chunk_rows, "chunk_rows")) < 1:
         raise ValueError(f"chunk_rows must be at least 1, not {chunk_rows}")
     chunk_rows = min(chunk_rows, max(length, 1))
     return chunk_rows, min(max(in_flight // ((chunk_rows + halo) * row_bytes), MIN_DEPTH), MAX_DEPTH)
@@ -67,9 +73,11 @@ def _check_result(result: Any, rows: int, output: Rows, slot: Any, framework: Fr
     if not framework.owns(result):
         raise TypeError(f"{subject} must be a {framework.name}.{framework.array_class}, not {type_name(result)}")
     if tuple(result.shape) != (rows, *output.row_shape):
+        rule = "a row for each that the function was given, with the halo"
+        if tuple(result.shape[:1]) == (rows,):
+            rule = "the File's row_shape" if isinstance(output.place, File) else "the shape of the output's rows"
         raise ValueError(
-            f"{subject} has the shape {tuple(result.shape)}, but must have {(rows, *output.row_shape)}: "
-            "a row for each that the function was given, with the halo"
+            f"{subject} has the shape {tuple(result.shape)}, but must have {(rows, *output.row_shape)}: {rule}"
         )
     if result.dtype != slot.dtype:
         raise TypeError(f"{subject} has the dtype {result.dtype}, but must have {slot.dtype}")

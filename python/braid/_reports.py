@@ -22,8 +22,11 @@ class Report(SimpleNamespace):
         return self._text
 
     def save_html(self, path: StrPath) -> None:
-        """Writes the page that `--html` would."""
-        Path(path).write_text(self._page, encoding="utf-8")
+        """Writes the page that `--html` would. It replaces a file only if that is named as a page, so never a trace."""
+        target = Path(path)
+        if target.is_file() and target.stat().st_size != 0 and target.resolve().suffix.lower() not in (".html", ".htm"):
+            raise FileExistsError(f"{os.fspath(path)!r} exists and is not named as a page; name an .html file")
+        target.write_text(self._page, encoding="utf-8")
 
     def _repr_html_(self) -> str:
         # The frame keeps the page's style and script apart from the notebook's.
@@ -35,6 +38,8 @@ class Report(SimpleNamespace):
 
 
 def _report(subcommand: str, selection: list[str], paths: Sequence[StrPath]) -> Report:
+    if pipes := [path for path in paths if Path(path).is_fifo()]:
+        raise ValueError(f"{os.fspath(pipes[0])!r} is a pipe, which can be read only once; save the trace to a file")
     # Everything is read now, since the next recording may replace the file.
     arguments = [*selection, "--", *(os.fspath(path) for path in paths)]
     fields = json.loads(output_of([subcommand, "--json", *arguments]), object_hook=lambda keys: SimpleNamespace(**keys))
@@ -47,6 +52,9 @@ def _report(subcommand: str, selection: list[str], paths: Sequence[StrPath]) -> 
 
 
 def _selection(device: int | None, start: str | None, end: str | None, name: str | None, step: int | None) -> list[str]:
+    for keyword, time in ("start", start), ("end", end):
+        if not isinstance(time, str | None):
+            raise TypeError(f'{keyword} must be a time with its unit, such as "2ms", not {time!r}')
     return flags(**{"device": device, "from": start, "to": end, "range": name, "step": step})
 
 

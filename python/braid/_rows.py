@@ -145,6 +145,9 @@ def common_length(arrays: list[Rows]) -> int:
         if rows.length not in (None, length):
             raise ValueError(f"{rows.name} has {rows.length} rows, but {arrays[0].name} has {length}")
     for a, b in itertools.combinations(arrays, 2):
+        paths = [os.path.realpath(rows.place.path) for rows in (a, b) if isinstance(rows.place, File)]
+        if a.is_output and len(paths) == 2 and paths[0] == paths[1]:
+            raise ValueError(f"{a.name} and {b.name} are one file")
         if b.is_output and _share_a_file(a, b):
             raise ValueError(f"{a.name} and {b.name} are one file, opened twice. To work in place, pass one memory map")
         if b.is_output and _overlap_unsafely(a, b):

@@ -34,8 +34,8 @@ def speed_up(*, without: str | Iterable[str] = (), queues: int | None = None, qu
     """Gives this process, and those that it starts, what `braid run` does: cheaper launches, graphs and faster copies.
 
     The keywords are the command's flags. Call it before importing PyTorch, CuPy or JAX: once CUDA is loaded, it raises
-    RuntimeError. A second call does nothing. With no driver, or under `braid check`, it says so, and the program runs
-    as it is.
+    RuntimeError. A second call does nothing, but cannot change the options. With no driver, or under `braid check`, it
+    says so, and the program runs as it is.
     """
     if os.environ.get("CUDA_INJECTION64_PATH", "").endswith("/libbraid-check.so"):
         print("braid: speed_up() does nothing under braid check", file=sys.stderr)

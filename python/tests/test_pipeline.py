@@ -275,7 +275,7 @@ def test_a_wrong_result_is_refused(backend):
 
     with pytest.raises(ValueError, match=r"has the shape \(4, 3\), but must have \(6, 3\)"):
         run(lambda x: x[1:-1])
-    with pytest.raises(ValueError, match=r"has the shape \(6, 1\)"):
+    with pytest.raises(ValueError, match=r"has the shape \(6, 1\).*the output's rows"):
         run(lambda x: x[:, :1])
     with pytest.raises(TypeError, match="float32, but must have .*int32"):
         run(lambda x: x, "int32")
@@ -302,6 +302,9 @@ MISUSES = [
     (ValueError, "input is a braid.File, which is raw", braid.File("in.npy", "float32"), [], {}),
     (ValueError, "output is a braid.File, which is raw", X, braid.File("absent/out.npy", "float32"), {}),
     (ValueError, "null byte", X, braid.File("absent/out\0", "float32"), {}),
+    (ValueError, "output 1 and output 2 are one file", X, [braid.File(f"{at}out", "f4") for at in ("", "./")], {}),
+    (TypeError, "chunk_rows must be a whole number", X, X, {"chunk_rows": 1e6}),
+    (TypeError, "halo must be a whole number", X, X, {"halo": 2.0}),
     (TypeError, "bare path", "in.npy", X, {}),
     (TypeError, "not float", [1.0], X, {}),
     (FileNotFoundError, "absent", braid.File("absent", "int8"), [], {}),

@@ -1,6 +1,7 @@
 import gzip
 import html.parser
 import json
+import os
 import pickle
 import shutil
 import subprocess
@@ -81,3 +82,29 @@ def test_bad_input_raises_with_the_commands_words(recordings):
         braid.explain("absent.json")
     with pytest.raises(RuntimeError, match="unit"):
         braid.explain(recordings / "pageable.before.json.gz", start="2")
+    with pytest.raises(TypeError, match="end must be a time"):
+        braid.explain(recordings / "pageable.before.json.gz", end=2)
+
+
+def test_a_page_replaces_a_page_and_never_a_trace(recordings, tmp_path):
+    trace = tmp_path / "trace.json.gz"
+    shutil.copy(recordings / "pageable.before.json.gz", trace)
+    (tmp_path / "link.html").symlink_to(trace)
+    report = braid.explain(trace)
+    for path in trace, tmp_path / "link.html":
+        with pytest.raises(FileExistsError, match="not named as a page"):
+            report.save_html(path)
+    assert trace.read_bytes() == (recordings / "pageable.before.json.gz").read_bytes()
+    (tmp_path / "old.html").write_text("old")
+    report.save_html(tmp_path / "old.html")
+    assert "<html" in (tmp_path / "old.html").read_text()
+
+
+def test_a_pipe_is_refused(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(ValueError, match="is a pipe"):
+        braid.explain(tmp_path / "pipe")
+
+
+def test_the_module_has_the_commands_version():
+    assert command("--version") == f"braid {braid.__version__}\n"
