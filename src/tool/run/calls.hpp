@@ -76,7 +76,6 @@ enum class Kind : std::uint8_t {
   bars_all,
 };
 
-inline bool is_launch(Kind kind) { return kind == Kind::launch || kind == Kind::launch_with_attributes; }
 inline bool is_queueable(Kind kind) { return kind >= Kind::launch && kind <= Kind::stream_wait; }
 inline bool may_be_staged(Kind kind) { return kind == Kind::copy || (kind >= Kind::upload && kind <= Kind::copy_2d); }
 inline bool undoes_kernels(Kind kind) { return kind == Kind::changes_kernels || kind == Kind::ends_context; }

@@ -58,6 +58,7 @@ void Dispatcher::at_exit() {
   if (!is_locked) return;
   const Lock lock{self->mutex_, std::adopt_lock};
   self->tally_.work += self->passed_;
+  self->close_bypass();
   self->tally_.answered += self->answers_.given();
   if (queue != nullptr) {
     self->tally_.in_graphs = queue->kernels_in_graphs();
@@ -84,6 +85,7 @@ Dispatcher::Outcome Dispatcher::dispatch(const Entry& entry, const Arguments& ar
     if (is_queueable(entry.kind)) ++passed_;
     return std::nullopt;
   }
+  if (bypass_.takes(entry, arguments)) return std::nullopt;
   switch (entry.kind) {
     case Kind::launch:
     case Kind::launch_with_attributes:
@@ -152,20 +154,21 @@ Dispatcher::Outcome Dispatcher::dispatch(const Entry& entry, const Arguments& ar
 // Work
 
 Dispatcher::Outcome Dispatcher::submit(const Entry& entry, const Arguments& arguments) {
-  Lock lock{mutex_};
-  if (is_launch(entry.kind) && is_premature() && handover_.is_idle()) return launch_unexamined(lock, entry, arguments);
   const std::optional<Work> work = work_of(entry, arguments);
   const cu::Handle context = driver_.context();
+  Lock lock{mutex_};
   if (handover_.is_full()) handover_.await_room(lock);
+  const Kernel* kernel = nullptr;
+  if (bypass_.is_open() && (entry.kind != Kind::copy || (work && precedents_.allow(*work, kernel)))) close_bypass();
   if (entry.kind == Kind::record && precedents_.has_timing(arguments.at(0))) handover_.note_timing_event();
   const bool is_open = may_queue(context);
   // No other thread can reach the caller's own default stream.
   const bool is_candidate = is_open && work && work->stream != cu::per_thread_stream;
-  const Kernel* kernel = nullptr;
   const bool has_precedent = is_candidate && precedents_.allow(*work, kernel);
   // Only a precedent shows that a copy is within the GPU. One to or from the host waits.
   if (entry.kind == Kind::copy && !has_precedent) {
     tally_.note_wait(entry);
+    bypass_.end_run();
   } else {
     tally_.note_work(Source::of_this_thread(work ? work->stream : all_streams));
     if (is_open && !has_precedent && !is_premature()) tally_.note_no_precedent(entry);
@@ -185,19 +188,20 @@ Dispatcher::Outcome Dispatcher::submit(const Entry& entry, const Arguments& argu
   const bool teaches = is_candidate && !stays_unknown && (!has_precedent || work->recorded != 0);
   const bool is_sample = (has_precedent || stays_unknown) && handover_.payoff().wants_sample();
   if (const Outcome failed = wait(lock, work ? work->reach() : Reach{all_streams})) return failed;
-  const cu::Result result = is_sample ? call_timed(entry, arguments) : call(entry, arguments);
-  if (result != cu::success || !teaches) return result;
+  const Clock::time_point start = is_sample ? Clock::now() : Clock::time_point{};
+  const cu::Result result = call(entry, arguments);
+  if (result != cu::success || !(teaches || is_sample)) return result;
+  const Clock::time_point end = is_sample ? Clock::now() : start;
   lock.lock();
-  if (changes == changes_) learn(*work, context);
+  if (is_sample) handover_.payoff().note_sample(end - start);
+  if (teaches && changes == changes_) learn(*work, context);
   return result;
 }
 
-/// For one that would be neither queued nor learnt. A program that waits after every few launches makes only those.
-Dispatcher::Outcome Dispatcher::launch_unexamined(Lock& lock, const Entry& entry, const Arguments& arguments) {
-  tally_.note_work(Source::of_this_thread(stream_of(entry, arguments)));
-  const bool is_sample = !captures_.any() && handover_.payoff().wants_sample();
-  if (const Outcome failed = wait(lock, {all_streams})) return failed;
-  return is_sample ? call_timed(entry, arguments) : call(entry, arguments);
+/// A timing event may have passed unseen. So may a fault, but the next few operations go to the driver and meet it.
+void Dispatcher::close_bypass() {
+  tally_.note_bypassed(bypass_.close());
+  if (has_timing_events_) handover_.note_timing_event();
 }
 
 bool Dispatcher::may_queue(cu::Handle context) {
@@ -254,6 +258,9 @@ void Dispatcher::learn(const Work& work, cu::Handle context) {
 /// Waits for the queue, and gives up the lock.
 Dispatcher::Outcome Dispatcher::wait(Lock& lock, const Reach& reach) {
   handover_.await_turn(lock, reach);
+  if (tally_.short_runs_in_a_row >= policy::short_runs_before_bypass && tally_.in_run == 0 && !bypass_.is_open() &&
+      settings_.has(Mechanism::bypass) && handover_.is_idle() && handover_.is_open())
+    bypass_.open();
   lock.unlock();
   return handover_.failure();
 }
@@ -285,15 +292,6 @@ cu::Result Dispatcher::call(const Entry& entry, const Arguments& arguments) {
     precedents_.streams.clear();
     ++changes_;
   }
-  return result;
-}
-
-cu::Result Dispatcher::call_timed(const Entry& entry, const Arguments& arguments) {
-  const Clock::time_point start = Clock::now();
-  const cu::Result result = call(entry, arguments);
-  const Clock::duration took = Clock::now() - start;
-  const Lock lock{mutex_};
-  if (result == cu::success) handover_.payoff().note_sample(took);
   return result;
 }
 

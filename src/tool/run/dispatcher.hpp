@@ -7,6 +7,7 @@
 
 #include "base/wakeup.hpp"
 #include "tool/run/answers.hpp"
+#include "tool/run/bypass.hpp"
 #include "tool/run/captures.hpp"
 #include "tool/run/handover.hpp"
 #include "tool/run/precedents.hpp"
@@ -38,7 +39,7 @@ class Dispatcher {
   static void at_exit();
 
   Outcome submit(const Entry& entry, const Arguments& arguments);
-  Outcome launch_unexamined(Lock& lock, const Entry& entry, const Arguments& arguments);
+  void close_bypass();
   bool may_queue(cu::Handle context);
   [[nodiscard]] bool is_premature() const;
   bool pays();
@@ -50,7 +51,6 @@ class Dispatcher {
   Outcome pass(const Entry& entry, const Reach& reach);
   Outcome settle(const Entry& entry, const Arguments& arguments, cu::Handle stream);
   cu::Result call(const Entry& entry, const Arguments& arguments);
-  cu::Result call_timed(const Entry& entry, const Arguments& arguments);
   bool stage(const Entry& entry, const Arguments& arguments);
 
   Outcome answer(const Entry& entry, const Arguments& arguments);
@@ -87,6 +87,7 @@ class Dispatcher {
   Captures captures_;
   Handover handover_{driver_, settings_};
   Tally tally_;
+  Bypass bypass_;
   /// Counts the times that something was forgotten. A call that the driver took meanwhile teaches nothing.
   std::uint64_t changes_ = 0;
   bool has_timing_events_ = false;

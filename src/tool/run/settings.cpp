@@ -51,9 +51,10 @@ Settings Settings::from_environment() {
     } else {
       // Whoever sets it is looking for a fault, and must not be left with the mechanism on.
       settings.is_off.fill(true);
-      std::fprintf(stderr,
-                   "braid run: %s names %s, which is not queue, graphs, queries, staging or timing. All are off\n",
-                   without_variable, detail::quote(name).c_str());
+      std::fprintf(
+          stderr,
+          "braid run: %s names %s, which is not queue, graphs, queries, staging, timing or bypass. All are off\n",
+          without_variable, detail::quote(name).c_str());
     }
   }
   return settings;

@@ -13,8 +13,9 @@ namespace braid::shim {
 inline constexpr const char* without_variable = "BRAID_RUN_WITHOUT";
 inline constexpr const char* quiet_variable = "BRAID_RUN_QUIET";
 
-enum class Mechanism : std::uint8_t { queue, graphs, queries, staging, timing };
-inline constexpr std::array<std::string_view, 5> mechanism_names = {"queue", "graphs", "queries", "staging", "timing"};
+enum class Mechanism : std::uint8_t { queue, graphs, queries, staging, timing, bypass };
+inline constexpr std::array<std::string_view, 6> mechanism_names = {"queue",   "graphs", "queries",
+                                                                    "staging", "timing", "bypass"};
 
 struct Settings {
   static Settings from_environment();
@@ -32,6 +33,8 @@ namespace policy {
 
 /// Handing a launch to another thread loses where a wait follows fewer than this.
 inline constexpr unsigned min_run = 8;
+/// Examining a call takes 0.3 µs, which is 5% of a program with nothing but shorter runs. It stops after so many.
+inline constexpr unsigned short_runs_before_bypass = 32;
 /// The queue's start cost a sorting program 140 µs on an H200, which is 2% of what so many launches take.
 inline constexpr std::uint64_t work_before_queueing = 2048;
 /// About as many as the driver itself lets a program run ahead.

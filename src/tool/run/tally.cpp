@@ -25,7 +25,7 @@ std::string Tally::summary() const {
   } else if (work_in_rests > work / 4) {
     say("passed " + counted(work_in_rests, "operation") +
         " straight to the driver, since queueing did not pay: the GPU is the limit, or the CPUs are all busy");
-  } else if (work_in_short_runs > work / 4) {
+  } else if (work_in_short_runs + bypassed > work / 4) {
     std::uint64_t runs = 0;
     for (const auto& [entry, count] : ends_of_short_runs) runs += count;
     const auto commonest =

@@ -31,8 +31,14 @@ struct Tally {
       ++ends_of_short_runs[cause];
       work_in_short_runs += in_run;
     }
+    short_runs_in_a_row = in_run < policy::min_run && cause != nullptr ? short_runs_in_a_row + 1 : 0;
     last_run = in_run;
     in_run = 0;
+  }
+  void note_bypassed(std::uint64_t count) {
+    work += count;
+    bypassed += count;
+    short_runs_in_a_row = 0;
   }
   [[nodiscard]] bool is_in_long_run() const { return in_run >= policy::min_run || last_run >= policy::min_run; }
 
@@ -42,6 +48,8 @@ struct Tally {
   Source latest;
   std::uint64_t in_run = 0;
   std::uint64_t last_run = 0;
+  /// Of those that a call ended.
+  std::uint64_t short_runs_in_a_row = 0;
 
   std::uint64_t work = 0;
   std::uint64_t queued = 0;
@@ -51,6 +59,8 @@ struct Tally {
   const Entry* latest_without_precedent = nullptr;
   std::uint64_t work_in_rests = 0;
   std::uint64_t work_in_short_runs = 0;
+  /// In more short runs, whose ends were not noted.
+  std::uint64_t bypassed = 0;
   /// Null stands for a change of thread.
   std::unordered_map<const Entry*, std::uint64_t> ends_of_short_runs;
   std::uint64_t answered = 0;

@@ -60,6 +60,7 @@ bool read_work(const Entry& entry, const Arguments& arguments, Work& work) {
     case Kind::launch_with_attributes: {
       const auto* config = arguments.at<const cu::LaunchConfig*>(0);
       if (config == nullptr) return false;
+      work.stream = entry.stream(config->stream);
       work.function = arguments.at(1);
       work.shape = {config->grid, config->block, config->shared_bytes};
       return read_attributes(*config, work.shape) &&
@@ -92,14 +93,8 @@ bool read_work(const Entry& entry, const Arguments& arguments, Work& work) {
 
 }  // namespace
 
-cu::Handle stream_of(const Entry& entry, const Arguments& arguments) {
-  if (entry.kind != Kind::launch_with_attributes) return entry.stream(arguments);
-  const auto* config = arguments.at<const cu::LaunchConfig*>(0);
-  return config != nullptr ? entry.stream(config->stream) : all_streams;
-}
-
 std::optional<Work> work_of(const Entry& entry, const Arguments& arguments) {
-  std::optional<Work> work{{.stream = stream_of(entry, arguments)}};
+  std::optional<Work> work{{.stream = entry.stream(arguments)}};
   const bool has_flags = entry.parameters.flags != no_parameter && arguments.at<unsigned>(entry.parameters.flags) != 0;
   if (has_flags || !read_work(entry, arguments, *work)) work.reset();
   return work;

@@ -55,8 +55,6 @@ struct Work {
   cu::Handle awaited = 0;
 };
 
-/// That of any work, or `all_streams` if a launch has no configuration.
-cu::Handle stream_of(const Entry& entry, const Arguments& arguments);
 /// Nothing if it is of a form that is never queued.
 std::optional<Work> work_of(const Entry& entry, const Arguments& arguments);
 

@@ -12,8 +12,8 @@ target_link_options(stand-in-driver PRIVATE LINKER:-Bsymbolic)
 target_link_libraries(stand-in-driver PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 add_executable(braid-run-tests)
-braid_add_together(braid-run-tests all answers_test.cpp chains_test.cpp loader_cache_test.cpp payoff_test.cpp
-                   queue_test.cpp sequences_test.cpp staging_test.cpp stall_test.cpp)
+braid_add_together(braid-run-tests all answers_test.cpp bypass_test.cpp chains_test.cpp loader_cache_test.cpp
+                   payoff_test.cpp queue_test.cpp sequences_test.cpp staging_test.cpp stall_test.cpp)
 braid_own_target(braid-run-tests)
 add_dependencies(braid-run-tests braid-run stand-in-driver)
 target_include_directories(braid-run-tests PRIVATE ${includes})

@@ -8,6 +8,7 @@
 #include "base/cpu_quota.hpp"
 #include "tool/run/api.hpp"
 #include "tool/run/module.hpp"
+#include "tool/run/settings.hpp"
 
 namespace braid::test {
 namespace {
@@ -54,7 +55,8 @@ class Sequence {
 
   void take_step(Lane& lane, Lane& other) {
     const unsigned choice = below(100);
-    if (choice < 35) return stir_often(lane);
+    if (choice < 33) return stir_often(lane);
+    if (choice < 35) return wait_often(lane);
     if (choice < 40) return call_host(lane);
     if (choice < 50)
       return api_.must("cuMemsetD32Async", lane.memory + (4 * below(32)), below(9), std::size_t{1} + below(4),
@@ -114,6 +116,13 @@ class Sequence {
     for (unsigned count = below(60); count > 0; --count) {
       Api::check("a launch", count % 7 == 0 ? api_.launch(nothing_, 1, 1, 0, lane.stream)
                                             : stir(lane, 1 + below(2), 32, 16 * below(2)));
+    }
+  }
+
+  void wait_often(const Lane& lane) {
+    for (unsigned round = 0; round < shim::policy::short_runs_before_bypass + 4; ++round) {
+      Api::check("a launch", stir(lane));
+      api_.must("cuStreamSynchronize", lane.stream);
     }
   }
 
