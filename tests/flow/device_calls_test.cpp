@@ -95,7 +95,7 @@ TEST_P(DeviceCalls, APatchReadsItsNodesAttributesOnceUntilTheGraphIsUpdated) {
   EXPECT_EQ(Flow{device}.read(x), mixed(0, 3));
 }
 
-TEST_P(DeviceCalls, CopiesWithinOneOfTheCallersAllocationsAskAboutItAnewOnlyInEachBatch) {
+TEST_P(DeviceCalls, CopiesWithinOneOfTheCallersAllocationsAskAnewOnlyInEachBatchAndAfterARefusal) {
   const detail::ShortcutScope scope = only_if_on(Shortcut::known_pointers);
   Buffer<Word> own{device, 1024};
   const auto word = [&](std::size_t index, std::size_t count = 1) { return Span{own.data() + index, count}; };
@@ -107,6 +107,7 @@ TEST_P(DeviceCalls, CopiesWithinOneOfTheCallersAllocationsAskAboutItAnewOnlyInEa
     };
     EXPECT_EQ(calls_among({"locate"}, pass_along).size(), GetParam() ? 1 : 8);
     EXPECT_TRUE(throws<UsageError>([&] { flow.copy(word(0, 2), word(1023, 2)); }, {"past the end"}));
+    EXPECT_EQ(calls_among({"locate"}, pass_along).size(), GetParam() ? 1 : 8);
     EXPECT_EQ(flow.read(own, 4), batch + 5);
   }
 }

@@ -206,7 +206,14 @@ CheckedCopy Recorder::check_again(const Step& copy) {
 
 std::optional<CheckedCopy> Recorder::check(Op copy, bool takes_value) {
   known_spans_.enter_batch(is_collecting() || open_->empty() ? 0 : status_->batches().open);
-  const MemoryFacts memory = checker_.check(copy);
+  MemoryFacts memory;
+  try {
+    memory = checker_.check(copy);
+  } catch (...) {
+    // No step holds what a refused copy named.
+    known_spans_.enter_batch(0);
+    throw;
+  }
   if (copy.kind == OpKind::none) return std::nullopt;
   return CheckedCopy{copy.origin, source_of(copy), destination_of(copy), memory,
                      takes_value && memory.source == MemoryKind::pageable};

@@ -198,9 +198,11 @@ Dispatcher::Outcome Dispatcher::submit(const Entry& entry, const Arguments& argu
   return result;
 }
 
-/// A timing event may have passed unseen. So may a fault, but the next few operations go to the driver and meet it.
+/// A fault and a timing event may have passed unseen.
 void Dispatcher::close_bypass() {
   tally_.note_bypassed(bypass_.close());
+  precedents_.streams.clear();
+  ++changes_;
   if (has_timing_events_) handover_.note_timing_event();
 }
 
@@ -321,7 +323,7 @@ Dispatcher::Outcome Dispatcher::answer_about_capture(const Entry& entry, const A
   int* status = arguments.at<int*>(1);
   if (handover_.queue() == nullptr || status == nullptr) return std::nullopt;
   const Lock lock{mutex_};
-  if (!answers_queries() || captures_.any() || driver_.context() != precedents_.context ||
+  if (!answers_queries() || captures_.any() || bypass_.is_open() || driver_.context() != precedents_.context ||
       !precedents_.streams.contains(entry.stream(arguments)))
     return std::nullopt;
   *status = cu::not_capturing;

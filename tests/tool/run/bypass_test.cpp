@@ -51,12 +51,14 @@ TEST_F(Bypassing, StillCountsTheWorkAndNamesTheWait) {
   expect_summary("queued 0 of 3000 .*cuStreamSynchronize after every 3 operations", [&] { wait_often(1000); });
 }
 
-TEST_F(Bypassing, QueuesNothingAfterAFaultThatItDidNotSee) {
+TEST_F(Bypassing, QueuesAndAnswersNothingAfterAFaultThatItDidNotSee) {
   hold_queue();
   controls.hold(false);
   wait_often();
   ASSERT_FALSE(examines_launches());
   controls.fault();
+  int status = 0;
+  EXPECT_EQ(api("cuStreamIsCapturing", stream, &status), illegal_address);
   for (unsigned i = 0; i < 5 * shim::policy::min_run; ++i) ASSERT_EQ(stir(stream), illegal_address) << i;
 }
 
