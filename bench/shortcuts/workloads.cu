@@ -238,16 +238,6 @@ void library_call_before_changing_kernels(Rig& rig) {
   }
 }
 
-void bodies_with_waits(Rig& rig) {
-  for (unsigned batch = 0; batch < rig.percent / 2; ++batch) {
-    rig.flow.on_stream(capturable([&](NativeStream native) {
-      const Stream stream = Stream::borrow(rig.device, native);
-      chain(stream, {rig.part(0).data(), 1024}, {rig.part(1).data(), 1024}, 50, batch % 2);
-    }));
-    rig.flow.wait();
-  }
-}
-
 void patches_of_an_executable(Rig& rig) {
   const Stream stream{rig.device};
   const Span<unsigned> x{rig.part(0).data(), 1024};
@@ -364,10 +354,6 @@ std::vector<ShortcutWorkload> shortcut_workloads() {
       {.name = "100 batches of a library call and 49 kernels whose arguments change",
        .shortcuts = {early_uploads},
        .run = library_call_before_changing_kernels,
-       .needs_gpu = true},
-      {.name = "50 bodies of 50 kernels, each with a wait",
-       .shortcuts = {late_destroys},
-       .run = bodies_with_waits,
        .needs_gpu = true},
       {"5,000 patches of a kernel's node", {known_attributes}, patches_of_an_executable},
       {"100 pipelines of 256 KiB", {small_runs, head_start}, small_pipelines},

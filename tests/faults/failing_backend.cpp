@@ -301,7 +301,6 @@ NativeGraph FailingBackend::create() {
 }
 
 void FailingBackend::destroy(NativeGraph graph) noexcept {
-  note("destroy a graph");
   host_graphs_->destroy(graph);
   --alive_.graphs;
 }

@@ -61,19 +61,16 @@ TEST_P(DeviceCalls, AGraphThatIsBuiltAfterARehearsalIsUploadedBeforeItsFirstPatc
   EXPECT_EQ(flow.read(x), expected);
 }
 
-TEST_P(DeviceCalls, ABodyIsInstantiatedOnceAndItsPreviousCaptureOutlastsTheLaunch) {
-  const detail::ShortcutScope scope = only_if_on(Shortcut::late_destroys);
+TEST_P(DeviceCalls, ABodyAloneIsInstantiatedOnceAndNeedsNoUpload) {
+  const detail::ShortcutScope scope = only_if_on(Shortcut::early_uploads);
   Flow flow{device, {Mode::graphs}};
-  const auto run_with = [&](Word salt) {
-    return [&, salt] {
+  const Calls calls = calls_among({"instantiate", "upload a graph", "launch a graph"}, [&] {
+    for (Word salt = 1; salt <= 2; ++salt) {
       record_body(flow, salt);
       flow.wait();
-    };
-  };
-  EXPECT_EQ(calls_among({"instantiate", "upload a graph", "launch a graph"}, run_with(1)),
-            (Calls{"instantiate", "launch a graph"}));
-  EXPECT_EQ(calls_among({"instantiate", "launch a graph", "destroy a graph"}, run_with(2)),
-            (GetParam() ? Calls{"launch a graph", "destroy a graph"} : Calls{"destroy a graph", "launch a graph"}));
+    }
+  });
+  EXPECT_EQ(calls, (Calls{"instantiate", "launch a graph", "launch a graph"}));
   EXPECT_EQ(flow.read(x), expected);
 }
 

@@ -167,8 +167,7 @@ CaptureContents Subgraph::capture(Node& node, const Step& step) {
     // In this mode an allocation or a wait in the callable fails, and other threads may do as they like.
     CaptureState capture{*device_, stream, CaptureMode::this_thread};
     node.workspace.issue(*device_, stream, step.op, replaced_);
-    superseded_.push_back(std::exchange(node.captured, capture.end()));
-    if (!shortcuts_.has(Shortcut::late_destroys)) superseded_.clear();
+    node.captured = capture.end();
     contents = device_->graphs().contents_of(node.captured->native);
     if (contents.copies_pageable_memory) throw CaptureError{"it copies pageable memory, which a graph would use later"};
     if (contents.allocates)

@@ -55,11 +55,7 @@ class Subgraph final : public Counted {
 
   /// Captures and workspace that it no longer holds, though launches so far may use them. A library may have tied its
   /// resources to a capture.
-  /// It comes after the launch, and destroys those that nothing uses, which the device need then not wait for.
-  std::vector<Ref<Counted>> take_replaced() noexcept {
-    superseded_.clear();
-    return std::exchange(replaced_, {});
-  }
+  std::vector<Ref<Counted>> take_replaced() noexcept { return std::exchange(replaced_, {}); }
 
   [[nodiscard]] bool is_loop() const noexcept { return loop_.has_value(); }
   [[nodiscard]] const Part& part() const noexcept { return part_; }
@@ -120,7 +116,6 @@ class Subgraph final : public Counted {
   /// What a rehearsal has launched for the one capture, and so need not be instantiated again.
   Ref<ExecutableState> rehearsed_;
   std::vector<Ref<Counted>> replaced_;
-  std::vector<Ref<GraphState>> superseded_;
   /// That of the latest launch or rehearsal, and whether the executable has had a launch.
   NativeStream latest_stream_ = nullptr;
   bool is_launched_ = false;
