@@ -6,12 +6,16 @@
 #include <braid/memory_resource.hpp>
 #include <braid/thrust.hpp>
 
+#include "base/shortcuts.hpp"
 #include "support/fixtures.hpp"
 
 namespace braid::test {
 namespace {
 
-using ExistingCode = OnGpu;
+class ExistingCode : public OnGpu {
+  /// Beside another process on the GPU, a graph can be timed as slow and sent back to streams.
+  detail::ShortcutScope untimed_{detail::Shortcuts{}.without(detail::Shortcut::graph_timing)};
+};
 
 struct FromAndTo {
   Word* from;
