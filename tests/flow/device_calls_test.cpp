@@ -1,5 +1,4 @@
 // Which calls the device gets, and in what order, with each shortcut that spares or moves one and without.
-// without.
 #include <algorithm>
 #include <string>
 #include <vector>
