@@ -40,16 +40,6 @@ class Bypass {
   }
 
  private:
-  static bool leaves_work_alone(Kind kind) {
-    return (kind >= Kind::query && kind <= Kind::event_create) || kind == Kind::event_destroy ||
-           kind == Kind::set_function_attribute || kind == Kind::set_kernel_attribute;
-  }
-  /// Nothing is learnt from such a call, and nothing forgotten.
-  static bool only_waits(Kind kind) {
-    return (kind >= Kind::context_wait && kind <= Kind::creates) || kind == Kind::event_synchronize ||
-           kind == Kind::event_interval || kind == Kind::unknown;
-  }
-
   bool counts_work() {
     const unsigned count = in_run_.load(std::memory_order_relaxed) + 1;
     if (count >= policy::min_run) return false;

@@ -78,6 +78,15 @@ enum class Kind : std::uint8_t {
 
 inline bool is_queueable(Kind kind) { return kind >= Kind::launch && kind <= Kind::stream_wait; }
 inline bool may_be_staged(Kind kind) { return kind == Kind::copy || (kind >= Kind::upload && kind <= Kind::copy_2d); }
+inline bool leaves_work_alone(Kind kind) {
+  return (kind >= Kind::query && kind <= Kind::event_create) || kind == Kind::event_destroy ||
+         kind == Kind::set_function_attribute || kind == Kind::set_kernel_attribute;
+}
+/// Nothing is learnt from such a call, and nothing forgotten.
+inline bool only_waits(Kind kind) {
+  return (kind >= Kind::context_wait && kind <= Kind::creates) || kind == Kind::event_synchronize ||
+         kind == Kind::event_interval || kind == Kind::unknown;
+}
 inline bool undoes_kernels(Kind kind) { return kind == Kind::changes_kernels || kind == Kind::ends_context; }
 /// Those on shared memory and occupancy.
 inline bool undoes_limits(Kind kind) {

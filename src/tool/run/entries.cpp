@@ -270,7 +270,7 @@ Verdict braid_enter(Cell& cell, const Registers& registers, const Word* stack) n
     return returning(result);
   }
   if (entry->kind == Kind::independent || was_inside) return {entry->address, 0};
-  const Dispatcher::Outcome outcome = Dispatcher::of(*driver).dispatch(*entry, arguments);
+  const Outcome outcome = Dispatcher::of(*driver).dispatch(*entry, arguments);
   return outcome ? returning(*outcome) : Verdict{entry->address, 0};
 }
 

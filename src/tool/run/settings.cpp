@@ -51,10 +51,8 @@ Settings Settings::from_environment() {
     } else {
       // Whoever sets it is looking for a fault, and must not be left with the mechanism on.
       settings.is_off.fill(true);
-      std::fprintf(
-          stderr,
-          "braid run: %s names %s, which is not queue, graphs, queries, staging, timing or bypass. All are off\n",
-          without_variable, detail::quote(name).c_str());
+      std::fprintf(stderr, "braid run: %s names %s, which `braid run --help` does not list. All are off\n",
+                   without_variable, detail::quote(name).c_str());
     }
   }
   return settings;

@@ -13,9 +13,9 @@ namespace braid::shim {
 inline constexpr const char* without_variable = "BRAID_RUN_WITHOUT";
 inline constexpr const char* quiet_variable = "BRAID_RUN_QUIET";
 
-enum class Mechanism : std::uint8_t { queue, graphs, queries, staging, timing, bypass };
-inline constexpr std::array<std::string_view, 6> mechanism_names = {"queue",   "graphs", "queries",
-                                                                    "staging", "timing", "bypass"};
+enum class Mechanism : std::uint8_t { queue, graphs, queries, host_functions, kernel_limits, staging, timing, bypass };
+inline constexpr auto mechanism_names = std::to_array<std::string_view>(
+    {"queue", "graphs", "queries", "host-functions", "kernel-limits", "staging", "timing", "bypass"});
 
 struct Settings {
   static Settings from_environment();

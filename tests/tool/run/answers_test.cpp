@@ -5,6 +5,7 @@ namespace braid::test {
 namespace {
 
 using RememberedQueries = Shimmed;
+using WithoutKernelLimits = ShimmedWithout<shim::Mechanism::kernel_limits>;
 
 TEST_F(RememberedQueries, AnswersRepeatedQueriesAndSettingsWithoutTheDriver) {
   constexpr auto key = cu::FunctionKey::max_dynamic_shared_bytes;
@@ -89,6 +90,18 @@ TEST_F(RememberedQueries, ANewLimitUndoesWhatIsKnownOfThatKernelUnderAnyHandleAn
     api.must("cuStreamSynchronize", stream);
   }
   EXPECT_EQ(controls.calls("cuFuncGetName"), 3);
+}
+
+TEST_F(WithoutKernelLimits, ANewLimitUndoesWhatIsKnownOfEveryKernel) {
+  constexpr auto key = cu::FunctionKey::max_dynamic_shared_bytes;
+  int value = -1;
+  hold_queue();
+  controls.hold(false);
+  api.must("cuFuncGetAttribute", &value, key, stir_kernel);
+  api.must("cuFuncSetAttribute", api.make("cuModuleGetFunction", module, "nothing"), key, 1024);
+  const std::size_t before = controls.calls("cuFuncGetAttribute");
+  for (int i = 0; i < 2; ++i) api.must("cuFuncGetAttribute", &value, key, stir_kernel);
+  EXPECT_EQ(controls.calls("cuFuncGetAttribute"), before + 1);
 }
 
 TEST_F(RememberedQueries, AHandleThatComesBackAsAnotherKernelsGoesByItsNewName) {

@@ -4,12 +4,14 @@
 
 #include <chrono>
 #include <future>
+#include <string>
 #include <thread>
 #include <utility>
 
 #include "base/cpu_quota.hpp"
 #include "tool/run/api.hpp"
 #include "tool/run/module.hpp"
+#include "tool/run/settings.hpp"
 
 namespace braid::test {
 
@@ -85,6 +87,17 @@ class Shimmed : public testing::Test {
 
  private:
   std::future<void> releasing_;
+};
+
+/// The same, with one more mechanism off than `timing`.
+template <shim::Mechanism Off>
+class ShimmedWithout : public Shimmed {
+ protected:
+  void SetUp() override {
+    const std::string names = "timing," + std::string{shim::mechanism_names.at(static_cast<std::size_t>(Off))};
+    setenv(shim::without_variable, names.c_str(), 1);
+    Shimmed::SetUp();
+  }
 };
 
 }  // namespace braid::test

@@ -10,6 +10,7 @@ namespace braid::test {
 namespace {
 
 using Queueing = Shimmed;
+using NotQueueingHostFunctions = ShimmedWithout<shim::Mechanism::host_functions>;
 namespace policy = shim::policy;
 
 TEST_F(Queueing, ReturnsAtOnceAndIssuesWithNoFurtherCall) {
@@ -67,6 +68,17 @@ TEST_F(Queueing, TakesHostFunctionsInOrderOnceTheDriverHasAcceptedOne) {
   EXPECT_NE(api("cuLaunchHostFunc", stream, nullptr, &look), cu::success);
   api.must("cuStreamSynchronize", stream);
   EXPECT_EQ(look.seen, before_it);
+}
+
+TEST_F(NotQueueingHostFunctions, MakesEachWaitForTheQueue) {
+  const auto call_host = [&] { api.must("cuLaunchHostFunc", stream, +[](void*) {}, nullptr); };
+  call_host();
+  hold_queue();
+  release_soon();
+  call_host();
+  EXPECT_FALSE(controls.is_holding());
+  api.must("cuStreamSynchronize", stream);
+  EXPECT_EQ(controls.calls_by_braid("cuLaunchHostFunc"), 0);
 }
 
 TEST_F(Queueing, GivesAFaultFromTheCallOfAHostFunctionThatWouldNeverRun) {
