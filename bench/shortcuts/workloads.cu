@@ -40,6 +40,15 @@ void launches_on_own_memory(Rig& rig) {
   rig.flow.submit();
 }
 
+void copies_within_own_memory(Rig& rig) {
+  const auto own = [&](std::size_t index) { return Span{rig.part(index).data(), 1024}; };
+  for (std::size_t batch = 0; batch < rig.percent / 2; ++batch) {
+    stir(rig.flow, own(0), own(0));
+    for (std::size_t index = 0; index < 24; ++index) rig.flow.copy(own(index), own(index + 1));
+    rig.flow.submit();
+  }
+}
+
 void launches_on_a_stream(Rig& rig) {
   const Stream stream{rig.device};
   // Only small buffers are held.
@@ -238,6 +247,22 @@ void library_call_before_changing_kernels(Rig& rig) {
   }
 }
 
+template <std::size_t Kernels>
+void short_loops_of_a_body(Rig& rig) {
+  for (std::size_t loop = 0; loop < rig.percent / 10; ++loop) {
+    Flow flow{rig.device, rig.options};
+    for (int iteration = 0; iteration < 12; ++iteration) {
+      flow.on_stream(
+          capturable([device = rig.device, a = rig.part(0).data(), b = rig.part(1).data()](NativeStream native) {
+            const Stream stream = Stream::borrow(device, native);
+            chain(stream, {a, 1024}, {b, 1024}, Kernels);
+          }));
+      flow.submit();
+    }
+    flow.wait();
+  }
+}
+
 void patches_of_an_executable(Rig& rig) {
   const Stream stream{rig.device};
   const Span<unsigned> x{rig.part(0).data(), 1024};
@@ -287,6 +312,10 @@ std::vector<ShortcutWorkload> shortcut_workloads() {
        .shortcuts = {direct_driver_calls, known_pointers},
        .run = launches_on_own_memory,
        .options = {Mode::streams},
+       .is_host_time = true},
+      {.name = "the host's time for 50 batches of 24 copies within the caller's own memory",
+       .shortcuts = {known_allocations},
+       .run = copies_within_own_memory,
        .is_host_time = true},
       {"1,000 launches on a Stream", {held_buffers}, launches_on_a_stream},
       {.name = "the host's time for 50 equal batches of 50 steps",
@@ -354,6 +383,14 @@ std::vector<ShortcutWorkload> shortcut_workloads() {
       {.name = "100 batches of a library call and 49 kernels whose arguments change",
        .shortcuts = {early_uploads},
        .run = library_call_before_changing_kernels,
+       .needs_gpu = true},
+      {.name = "10 new flows, each with 12 iterations of a body of 4 kernels",
+       .shortcuts = {body_timing},
+       .run = short_loops_of_a_body<4>,
+       .needs_gpu = true},
+      {.name = "10 new flows, each with 12 iterations of a body of 200 kernels",
+       .shortcuts = {kept_rehearsals},
+       .run = short_loops_of_a_body<200>,
        .needs_gpu = true},
       {"5,000 patches of a kernel's node", {known_attributes}, patches_of_an_executable},
       {"100 pipelines of 256 KiB", {small_runs, head_start}, small_pipelines},

@@ -13,8 +13,10 @@ namespace braid::test {
 namespace {
 
 class ExistingCode : public OnGpu {
-  /// Beside another process on the GPU, a graph can be timed as slow and sent back to streams.
-  detail::ShortcutScope untimed_{detail::Shortcuts{}.without(detail::Shortcut::graph_timing)};
+  /// Beside another process on the GPU, a graph can be timed as slow and sent back to streams. And these loops are too
+  /// short to repay one.
+  detail::ShortcutScope untimed_{
+      detail::Shortcuts{}.without(detail::Shortcut::graph_timing).without(detail::Shortcut::body_timing)};
 };
 
 struct FromAndTo {

@@ -61,7 +61,7 @@ TEST_P(DeviceCalls, AGraphThatIsBuiltAfterARehearsalIsUploadedBeforeItsFirstPatc
 }
 
 TEST_P(DeviceCalls, ABodyAloneIsInstantiatedOnceAndNeedsNoUpload) {
-  const detail::ShortcutScope scope = only_if_on(Shortcut::early_uploads);
+  const detail::ShortcutScope scope = only_if_on(Shortcut::kept_rehearsals);
   Flow flow{device, {Mode::graphs}};
   const Calls calls = calls_among({"instantiate", "upload a graph", "launch a graph"}, [&] {
     for (Word salt = 1; salt <= 2; ++salt) {
@@ -69,7 +69,9 @@ TEST_P(DeviceCalls, ABodyAloneIsInstantiatedOnceAndNeedsNoUpload) {
       flow.wait();
     }
   });
-  EXPECT_EQ(calls, (Calls{"instantiate", "launch a graph", "launch a graph"}));
+  EXPECT_EQ(calls,
+            (GetParam() ? Calls{"instantiate", "launch a graph", "launch a graph"}
+                        : Calls{"instantiate", "launch a graph", "instantiate", "upload a graph", "launch a graph"}));
   EXPECT_EQ(flow.read(x), expected);
 }
 
@@ -92,7 +94,7 @@ TEST_P(DeviceCalls, APatchReadsItsNodesAttributesOnceUntilTheGraphIsUpdated) {
 }
 
 TEST_P(DeviceCalls, CopiesWithinOneOfTheCallersAllocationsAskAnewOnlyInEachBatchAndAfterARefusal) {
-  const detail::ShortcutScope scope = only_if_on(Shortcut::known_pointers);
+  const detail::ShortcutScope scope = only_if_on(Shortcut::known_allocations);
   Buffer<Word> own{device, 1024};
   const auto word = [&](std::size_t index, std::size_t count = 1) { return Span{own.data() + index, count}; };
   Flow flow{device};

@@ -63,6 +63,8 @@ void GraphChooser::choose(const Batch& batch, const Planner& planner, Outline& o
   }
   static_assert(policy::max_steps_in_graphs == 2048);
   if (batch.size() > policy::max_steps_in_graphs) return decline("the batch has over 2,048 steps");
+  if (batch.size() == 1 && batch.fixed.number == 0 && body_costs_->defers(batch[0]))
+    return decline("the callable's calls have not yet taken long enough to repay a graph");
 
   CacheEntry* entry = entry_for(batch, reasons);
   if (entry == nullptr) return decline(why_not_yet(batch));
@@ -232,9 +234,9 @@ std::string GraphChooser::why_no_graph(const Batch& batch) const {
 /// A callable that is alone in its subgraph becomes a plain step, once its capture shows nothing to gain.
 void GraphChooser::drop_single_launches(CacheEntry& entry, const Batch& batch) const {
   for (CachedPart& part : entry.parts) {
-    if (!part.subgraph || part.subgraph->steps().size() != 1 || !part.subgraph->is_built() ||
-        part.subgraph->launches() >= min_nodes())
-      continue;
+    if (!part.subgraph || part.subgraph->steps().size() != 1 || !part.subgraph->is_built()) continue;
+    const bool is_body = body_costs_->judges(batch[part.step]);
+    if (part.subgraph->launches() >= (is_body ? policy::launches_in_a_recapture : min_nodes())) continue;
     part = {.step = part.step};
     if (has_subgraph(entry)) continue;
     entry.usage.rests_until = Usage::for_ever;

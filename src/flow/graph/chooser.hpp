@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "flow/graph/body_costs.hpp"
 #include "flow/graph/cache.hpp"
 #include "flow/kept_batch.hpp"
 #include "flow/plan/planner.hpp"
@@ -41,9 +42,11 @@ struct Reasons {
 class GraphChooser {
  public:
   /// All of these outlive it. In `Mode::graphs` every batch gets graphs at once; otherwise only those that gain.
-  GraphChooser(DeviceState& device, const FlowSettings& settings, const LaunchCost& launch_cost)
+  GraphChooser(DeviceState& device, const FlowSettings& settings, const LaunchCost& launch_cost,
+               const BodyCosts& body_costs)
       : device_(&device),
         settings_(&settings),
+        body_costs_(&body_costs),
         is_forced_(settings.mode == Mode::graphs),
         tuner_(settings, launch_cost) {}
 
@@ -73,6 +76,7 @@ class GraphChooser {
 
   DeviceState* device_;
   const FlowSettings* settings_;
+  const BodyCosts* body_costs_;
   bool is_forced_;
   GraphCache cache_;
   Admission admission_;

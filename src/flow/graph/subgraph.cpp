@@ -54,7 +54,7 @@ std::optional<Ref<ExecutableState>> Subgraph::capture_alone(std::size_t node, co
     }
     Ref<ExecutableState> once = make_ref<ExecutableState>(nodes_[node].captured);
     nodes_[node].is_rehearsed = true;
-    if (is_one_capture()) rehearsed_ = once;
+    if (is_one_capture() && shortcuts_.has(Shortcut::kept_rehearsals)) rehearsed_ = once;
     return once;
   } catch (const FaultError&) {
     throw;

@@ -205,7 +205,8 @@ CheckedCopy Recorder::check_again(const Step& copy) {
 }
 
 std::optional<CheckedCopy> Recorder::check(Op copy, bool takes_value) {
-  known_spans_.enter_batch(is_collecting() || open_->empty() ? 0 : status_->batches().open);
+  const bool remembers = settings_->policy.has(Shortcut::known_allocations) && !is_collecting() && !open_->empty();
+  known_spans_.enter_batch(remembers ? status_->batches().open : 0);
   MemoryFacts memory;
   try {
     memory = checker_.check(copy);

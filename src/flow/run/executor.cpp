@@ -3,11 +3,19 @@
 #include <algorithm>
 
 namespace braid::detail {
+namespace {
+
+bool times_bodies(const FlowSettings& settings) {
+  return settings.graphs_for_batches && settings.mode != Mode::graphs && settings.policy.has(Shortcut::body_timing);
+}
+
+}  // namespace
 
 Executor::Executor(DeviceState& device, const FlowSettings& settings)
     : settings_(settings),
       state_(device, settings_, *this, planner_, progress_),
-      launch_cost_(settings.graphs_for_batches ? settings.policy.clock : nullptr) {
+      launch_cost_(settings.graphs_for_batches ? settings.policy.clock : nullptr),
+      body_costs_(times_bodies(settings) ? settings.policy.clock : nullptr, launch_cost_) {
   device.require_usable();
   device.backend().load_own_kernels();
 }

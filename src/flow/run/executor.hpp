@@ -73,9 +73,10 @@ class Executor final : public Counted {
   Planner planner_{settings_.lanes, progress_, settings_.policy};
   RunState state_;
   LaunchCost launch_cost_;
-  GraphChooser chooser_{state_.device, settings_, launch_cost_};
+  BodyCosts body_costs_;
+  GraphChooser chooser_{state_.device, settings_, launch_cost_, body_costs_};
   GraphCounts counts_;
-  Issuer issuer_{state_, chooser_, counts_, launch_cost_};
+  Issuer issuer_{state_, chooser_, counts_, launch_cost_, body_costs_};
   Dispatcher dispatcher_{state_, issuer_};
   Submitter submitter_{state_, planner_, chooser_, counts_, dispatcher_};
   Waiter waiter_{state_};

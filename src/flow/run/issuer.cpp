@@ -67,8 +67,10 @@ void Issuer::issue_on_device(const Step& step, NativeStream stream) {
   std::optional<AnnouncedStep> announced;
   if (state_.settings.step_listener != nullptr) announced.emplace(state_.settings.step_listener, step);
   const ProfilerRange range{op.origin.name};
-  if (op.kind == OpKind::library_call)
-    return workspaces_[stream].issue(state_.device, stream, op, state_.in_flight.newest().kept);
+  if (op.kind == OpKind::library_call) {
+    return body_costs_.observe(
+        step, [&] { workspaces_[stream].issue(state_.device, stream, op, state_.in_flight.newest().kept); });
+  }
   const auto put_in_stream = [&] { detail::issue(state_.device.backend(), stream, op); };
   op.kind == OpKind::kernel ? launch_cost_.observe(put_in_stream) : put_in_stream();
 }

@@ -15,8 +15,13 @@ namespace braid::detail {
 class Issuer {
  public:
   /// All of these outlive it.
-  Issuer(RunState& state, GraphChooser& chooser, GraphCounts& counts, LaunchCost& launch_cost)
-      : state_(state), chooser_(chooser), counts_(counts), launch_cost_(launch_cost), stager_(state.device) {}
+  Issuer(RunState& state, GraphChooser& chooser, GraphCounts& counts, LaunchCost& launch_cost, BodyCosts& body_costs)
+      : state_(state),
+        chooser_(chooser),
+        counts_(counts),
+        launch_cost_(launch_cost),
+        body_costs_(body_costs),
+        stager_(state.device) {}
 
   /// A step that fails is noted. What it throws is a failure of the device.
   void issue(const Task& task, NativeStream stream);
@@ -42,6 +47,7 @@ class Issuer {
   GraphChooser& chooser_;
   GraphCounts& counts_;
   LaunchCost& launch_cost_;
+  BodyCosts& body_costs_;
   StreamStager stager_;
   PromptDownloads prompt_downloads_{state_.device, state_.settings};
   /// By stream, the latest submission for which it has waited for an event that follows the legacy stream.
