@@ -130,9 +130,7 @@ inline constexpr double slow_independent_step_launches = 1;
 inline constexpr double slow_step_in_a_slot_launches = 2;
 /// One launch of a graph in so many is timed, and a topology that is sent back to streams stays there for as many uses.
 inline constexpr std::uint64_t uses_between_timings = 1024;
-/// Capturing a body again, updating its graph and launching that cost this much, however little it holds.
-inline constexpr unsigned launches_in_a_recapture = 4;
-/// Its first capture and instantiation took 0.5 to 0.8 ms on an H200, and 3 ms as a process's first.
+/// A body's first capture and instantiation took 0.5 to 0.8 ms on an H200, and 3 ms as a process's first.
 inline constexpr double launches_in_a_build = 250;
 /// So many changes in a row that CUDA cannot patch send it back too.
 inline constexpr unsigned max_rebuilds_in_a_row = 3;

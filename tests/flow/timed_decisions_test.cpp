@@ -83,7 +83,7 @@ TEST_F(TimedDecisions, ACallableCountsAsItsLaunchesAndStepsInProgramOrderHaveNoO
 class TimedBodies : public TimedDecisions {
  protected:
   /// Of a body whose calls take so many launches' time, and the first far more.
-  GraphStats run_body(int iterations, int kernels, double launches, Mode mode = Mode::automatic) {
+  GraphStats run_body(int iterations, double launches, Mode mode = Mode::automatic) {
     const LastingDevice lasting;
     Buffer<Word> x{lasting.device(), 1};
     lasting.device().copy(Words{0}, x);
@@ -95,40 +95,32 @@ class TimedBodies : public TimedDecisions {
     for (int iteration = 0; iteration < iterations; ++iteration) {
       flow.on_stream(capturable([&](NativeStream native) {
         clock.now_us += (iteration == 0 ? 1e6 : launches) * detail::policy::usual_launch_us;
-        for (int i = 0; i < kernels; ++i) stir(Stream::borrow(lasting.device(), native), {x.data(), 1}, iteration);
+        for (int i = 0; i < 2; ++i) stir(Stream::borrow(lasting.device(), native), {x.data(), 1}, iteration);
       }));
-      for (int i = 0; i < kernels; ++i) expected = mixed(expected, iteration);
+      for (int i = 0; i < 2; ++i) expected = mixed(expected, iteration);
     }
     EXPECT_EQ(flow.read(x), expected);
     return flow.stats();
   }
 
-  static constexpr int recapture = detail::policy::launches_in_a_recapture;
   static constexpr double build = detail::policy::launches_in_a_build;
 };
 
 TEST_F(TimedBodies, AreCapturedOnceAGraphWouldHaveRepaidItsBuilding) {
-  const GraphStats short_loop = run_body(11, 8, recapture + (build / 10));
+  const GraphStats short_loop = run_body(11, 1 + (build / 10));
   EXPECT_EQ(short_loop.built, 0);
   EXPECT_NE(short_loop.why_on_streams.find("repay a graph"), std::string::npos) << short_loop.why_on_streams;
   // The first call, ten that earn the graph, and two more occurrences come before it.
-  EXPECT_EQ(run_body(20, 8, recapture + (build / 10)).patched, 20 - 14);
-  EXPECT_EQ(run_body(20, 8, recapture + build).patched, 20 - 5);
+  EXPECT_EQ(run_body(20, 1 + (build / 10)).patched, 20 - 14);
+  EXPECT_EQ(run_body(20, 1 + build).patched, 20 - 5);
 }
 
-TEST_F(TimedBodies, ThatCostNoMoreThanTheirCaptureNeverAre) { EXPECT_EQ(run_body(300, 8, recapture).built, 0); }
-
-TEST_F(TimedBodies, ThatAreSlowButLaunchLittleLoseTheirGraph) {
-  const GraphStats stats = run_body(20, recapture - 1, 2 * build);
-  EXPECT_EQ(stats.patched, 0);
-  EXPECT_NE(stats.why_on_streams.find("too few steps"), std::string::npos) << stats.why_on_streams;
-  EXPECT_GT(run_body(20, recapture, 2 * build).patched, 0);
-}
+TEST_F(TimedBodies, ThatCostNoMoreThanOneLaunchNeverAre) { EXPECT_EQ(run_body(300, 1).built, 0); }
 
 TEST_F(TimedBodies, NeedNotEarnAGraphThatIsAskedForOrWithTheShortcutOff) {
-  EXPECT_EQ(run_body(10, 2, 0, Mode::graphs).patched, 9);
+  EXPECT_EQ(run_body(10, 0, Mode::graphs).patched, 9);
   shortcuts = shortcuts.without(detail::Shortcut::body_timing);
-  EXPECT_EQ(run_body(10, 2, 0).patched, 7);
+  EXPECT_EQ(run_body(10, 0).patched, 7);
 }
 
 TEST_F(TimedDecisions, AHostWithSlowerLaunchesKeepsGraphsOfLongerSteps) {

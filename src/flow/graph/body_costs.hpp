@@ -16,12 +16,9 @@ class BodyCosts {
   /// With no clock, no body is judged.
   BodyCosts(PolicyClock* clock, const LaunchCost& launch_cost) noexcept : clock_(clock), launch_cost_(&launch_cost) {}
 
-  [[nodiscard]] bool judges(const Step& step) const {
-    return clock_ != nullptr && must_be_called_at_once(step) && step.op.capturing.allowed;
-  }
   /// Whether a graph has yet to be earned: by now it would have saved less than it costs to build.
   [[nodiscard]] bool defers(const Step& step) const {
-    if (!judges(step)) return false;
+    if (clock_ == nullptr || !must_be_called_at_once(step) || !step.op.capturing.allowed) return false;
     const auto found = saved_launches_.find(callable_of(step.op));
     return found == saved_launches_.end() || found->second < policy::launches_in_a_build;
   }
@@ -34,8 +31,8 @@ class BodyCosts {
     call();
     const double launches = (clock_->host_us() - start_us) / launch_cost_->us();
     const auto [body, is_first] = saved_launches_.try_emplace(callable_of(step.op));
-    // The first call loads kernels and allocates.
-    if (!is_first) body->second = std::max(body->second + launches - policy::launches_in_a_recapture, 0.0);
+    // The first call loads kernels and allocates. A graph takes one launch itself.
+    if (!is_first) body->second = std::max(body->second + launches - 1, 0.0);
   }
 
  private:

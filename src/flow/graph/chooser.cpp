@@ -234,9 +234,9 @@ std::string GraphChooser::why_no_graph(const Batch& batch) const {
 /// A callable that is alone in its subgraph becomes a plain step, once its capture shows nothing to gain.
 void GraphChooser::drop_single_launches(CacheEntry& entry, const Batch& batch) const {
   for (CachedPart& part : entry.parts) {
-    if (!part.subgraph || part.subgraph->steps().size() != 1 || !part.subgraph->is_built()) continue;
-    const bool is_body = body_costs_->judges(batch[part.step]);
-    if (part.subgraph->launches() >= (is_body ? policy::launches_in_a_recapture : min_nodes())) continue;
+    if (!part.subgraph || part.subgraph->steps().size() != 1 || !part.subgraph->is_built() ||
+        part.subgraph->launches() >= min_nodes())
+      continue;
     part = {.step = part.step};
     if (has_subgraph(entry)) continue;
     entry.usage.rests_until = Usage::for_ever;
