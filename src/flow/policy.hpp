@@ -130,7 +130,8 @@ inline constexpr double slow_independent_step_launches = 1;
 inline constexpr double slow_step_in_a_slot_launches = 2;
 /// One launch of a graph in so many is timed, and a topology that is sent back to streams stays there for as many uses.
 inline constexpr std::uint64_t uses_between_timings = 1024;
-/// A body's first capture and instantiation took 0.5 to 0.8 ms on an H200, and 3 ms as a process's first.
+/// A body's first capture and instantiation, generously: on an H200, a graph of 4 kernels cost a loop of 12 iterations
+/// 0.23 ms more than it saved.
 inline constexpr double launches_in_a_build = 250;
 /// So many changes in a row that CUDA cannot patch send it back too.
 inline constexpr unsigned max_rebuilds_in_a_row = 3;
