@@ -23,13 +23,7 @@ class Bypassing : public Shimmed {
   }
 };
 
-class NotBypassing : public Bypassing {
- protected:
-  void SetUp() override {
-    setenv(shim::without_variable, "timing,bypass", 1);
-    Bypassing::SetUp();
-  }
-};
+using NotBypassing = ShimmedWithout<shim::Mechanism::bypass, Bypassing>;
 
 TEST_F(Bypassing, BeginsAfterManyShortRunsAndEndsWithALongOne) {
   for (int round = 0; round < 2; ++round) {

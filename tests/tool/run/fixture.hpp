@@ -90,13 +90,13 @@ class Shimmed : public testing::Test {
 };
 
 /// The same, with one more mechanism off than `timing`.
-template <shim::Mechanism Off>
-class ShimmedWithout : public Shimmed {
+template <shim::Mechanism Off, class Fixture = Shimmed>
+class ShimmedWithout : public Fixture {
  protected:
   void SetUp() override {
     const std::string names = "timing," + std::string{shim::mechanism_names.at(static_cast<std::size_t>(Off))};
     setenv(shim::without_variable, names.c_str(), 1);
-    Shimmed::SetUp();
+    Fixture::SetUp();
   }
 };
 
