@@ -33,6 +33,8 @@ class Kernels {
   /// The driver has just accepted it.
   void learn(const Driver& driver, const Work& launch);
 
+  [[nodiscard]] bool knows(cu::Handle function) const { return kernels_.contains(function); }
+
   void forget() noexcept { kernels_.clear(); }
 
  private:

@@ -18,6 +18,16 @@ bool stage(Process& process, const Entry& entry, const Arguments& arguments) {
   return true;
 }
 
+void open_bypass_if_due(Process& process) {
+  Handover& handover = process.handover;
+  const bool is_resting = handover.payoff().is_resting(Payoff::Clock::now);
+  const bool has_short_runs =
+      process.tally.short_runs_in_a_row >= policy::short_runs_before_bypass && process.tally.in_run == 0;
+  if ((is_resting || has_short_runs) && process.settings.has(Mechanism::bypass) && handover.is_idle() &&
+      handover.is_open())
+    process.bypass.open(has_short_runs ? Bypass::Cause::short_runs : Bypass::Cause::rest);
+}
+
 }  // namespace
 
 Process::Process(const Driver& its_driver, void (*exit_handler)()) : driver(its_driver), at_exit(exit_handler) {
@@ -30,9 +40,7 @@ Process::Process(const Driver& its_driver, void (*exit_handler)()) : driver(its_
 
 Outcome Process::wait(Lock& lock, const Reach& reach) {
   handover.await_turn(lock, reach);
-  if (tally.short_runs_in_a_row >= policy::short_runs_before_bypass && tally.in_run == 0 && !bypass.is_open() &&
-      settings.has(Mechanism::bypass) && handover.is_idle() && handover.is_open())
-    bypass.open();
+  if (!bypass.is_open()) open_bypass_if_due(*this);
   lock.unlock();
   return handover.failure();
 }
@@ -74,7 +82,8 @@ void Process::forget(Lock& lock, Kind change, cu::Handle stream, const Limits::S
 }
 
 void Process::close_bypass() {
-  tally.note_bypassed(bypass.close());
+  const bool was_rest = bypass.cause() == Bypass::Cause::rest;
+  tally.note_bypassed(bypass.close(), was_rest);
   precedents.streams.clear();
   ++changes;
   if (has_timing_events) handover.note_timing_event();

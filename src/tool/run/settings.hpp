@@ -45,13 +45,20 @@ inline constexpr std::chrono::milliseconds stall_time{250};
 /// When the program's thread calls the driver again after the queue's has, each finds the driver's data in the other's
 /// cache. That costs about as much as so many calls.
 inline constexpr int calls_lost_in_a_handback = 3;
-/// The queue rests once the waits for it exceed its savings by this. It covers building the first graphs.
-inline constexpr std::chrono::milliseconds allowed_loss{10};
+/// The queue rests once the waits for it exceed its savings by this.
+inline constexpr std::chrono::microseconds min_allowed_loss{250};
+/// A kernel's first launch waits for the queue, which says nothing of the later ones.
+inline constexpr std::chrono::microseconds loss_for_a_new_kernel{50};
+/// Once kernels have been queued that could make a graph. Until graphs are earned and built, a queue may well lose.
+inline constexpr std::chrono::milliseconds max_allowed_loss{10};
 /// Of past savings, no more than this is set against later waits.
 inline constexpr std::chrono::milliseconds max_balance{100};
-/// The allowed loss is 1% of the first. Each is twice the last, until the savings have reached their limit again.
-inline constexpr std::chrono::seconds first_rest{1};
-inline constexpr std::chrono::seconds max_rest{64};
+/// A trial and its rest last so many times its loss, and twice as long as the last, until the savings have reached
+/// their limit again.
+inline constexpr int period_for_each_loss = 100;
+inline constexpr std::chrono::seconds max_period{64};
+/// During a rest, only one operation in so many is examined, to look at the clock.
+inline constexpr unsigned work_for_each_look = 256;
 /// A prime, so that a loop's calls are sampled in turn.
 inline constexpr unsigned calls_for_each_sample = 61;
 

@@ -59,7 +59,10 @@ void learn(Process& process, const Work& work, cu::Handle context) {
     process.precedents.context = context;
     if (Queue* queue = process.handover.queue()) queue->use_context(context);
   }
-  if (process.precedents.context == context) process.precedents.learn(process.driver, work);
+  if (process.precedents.context != context) return;
+  if (work.function != 0 && !process.precedents.kernels.knows(work.function))
+    process.handover.payoff().note_new_kernel();
+  process.precedents.learn(process.driver, work);
 }
 
 }  // namespace

@@ -35,9 +35,9 @@ struct Tally {
     last_run = in_run;
     in_run = 0;
   }
-  void note_bypassed(std::uint64_t count) {
+  void note_bypassed(std::uint64_t count, bool in_rest) {
     work += count;
-    bypassed += count;
+    (in_rest ? work_in_rests : bypassed) += count;
     short_runs_in_a_row = 0;
   }
   [[nodiscard]] bool is_in_long_run() const { return in_run >= policy::min_run || last_run >= policy::min_run; }

@@ -23,7 +23,7 @@ class QueuesPayoff : public testing::Test {
       if (payoff.is_resting([&] { return now; })) {
         now += 30us;
       } else {
-        for (int i = 0; i < 10; ++i) payoff.note_queued();
+        for (int i = 0; i < 10; ++i) payoff.note_queued(fit_in_graph);
         payoff.note_wait(now, now + wait_for_queue);
         now += wait_for_queue;
       }
@@ -31,8 +31,16 @@ class QueuesPayoff : public testing::Test {
     return now - start;
   }
 
+  /// Repeats those calls, each time with a loss of 10 µs, and gives the loss by the time that the queue rests.
+  Clock::duration loss_until_rest() {
+    Clock::duration loss{};
+    for (; !payoff.is_resting([&] { return now; }); loss += 10us) run(30us, 40us);
+    return loss;
+  }
+
   shim::Payoff payoff;
   Clock::time_point now;
+  bool fit_in_graph = false;
 };
 
 TEST_F(QueuesPayoff, KeepsAQueueThatWinsThroughAHiccup) {
@@ -42,14 +50,55 @@ TEST_F(QueuesPayoff, KeepsAQueueThatWinsThroughAHiccup) {
 }
 
 TEST_F(QueuesPayoff, BoundsTheLossOfAQueueThatLoses) {
-  for (const Clock::duration wait : {40us, 4000us}) EXPECT_LT(run(3s, wait), 3s * 1.01);
+  for (const bool fits : {false, true}) {
+    fit_in_graph = fits;
+    for (const Clock::duration wait : {40us, 4000us}) EXPECT_LT(run(3s, wait), 3s * 1.01);
+  }
+}
+
+TEST_F(QueuesPayoff, LosesLittleInAShortProgramThatNoGraphCouldHelp) { EXPECT_LT(run(75ms, 55us), 75ms * 1.01); }
+
+TEST_F(QueuesPayoff, BearsMoreLossWhileItsKernelsCouldMakeAGraph) {
+  fit_in_graph = true;
+  EXPECT_GT(loss_until_rest(), shim::policy::max_allowed_loss);
+  now += shim::policy::max_period;
+  fit_in_graph = false;
+  EXPECT_LT(loss_until_rest(), 2 * shim::policy::min_allowed_loss);
+}
+
+TEST_F(QueuesPayoff, SeesNoGraphInKernelsThatAWaitOrOtherWorkParts) {
+  for (int run = 0; run < 2; ++run) {
+    for (std::size_t i = 1; i < 2 * shim::policy::min_chain; ++i) payoff.note_queued(i != shim::policy::min_chain);
+    payoff.note_handback([&] { return now; });
+  }
+  EXPECT_LT(loss_until_rest(), 2 * shim::policy::min_allowed_loss);
+}
+
+TEST_F(QueuesPayoff, BearsTheFirstLaunchesOfManyKernelsButNotOfEndlessOnes) {
+  const auto rests_after_new_kernels = [&](int count) {
+    for (int kernel = 0; kernel < count; ++kernel) {
+      payoff.note_new_kernel();
+      run(30us, 60us);
+    }
+    return payoff.is_resting([&] { return now; });
+  };
+  EXPECT_FALSE(rests_after_new_kernels(200));
+  EXPECT_TRUE(rests_after_new_kernels(200));
+}
+
+TEST_F(QueuesPayoff, DoesNotRestForALossThatIsSmallBesideTheTimeThatPasses) {
+  for (int round = 0; round < 1000; ++round) {
+    run(30us, 40us);
+    ASSERT_FALSE(payoff.is_resting([&] { return now; })) << round;
+    now += 2ms;
+  }
 }
 
 TEST_F(QueuesPayoff, RestsAQueueThatSavesLessThanItsHandbacksCost) {
   const auto clock = [&] { return now; };
   const auto rests_after_runs_of = [&](int calls) {
     for (int run = 0; run < 50'000; ++run) {
-      for (int call = 0; call < calls; ++call) payoff.note_queued();
+      for (int call = 0; call < calls; ++call) payoff.note_queued(false);
       // Only the first follows queued work.
       for (int wait = 0; wait < 2; ++wait) payoff.note_handback(clock);
     }
@@ -66,13 +115,17 @@ TEST_F(QueuesPayoff, DoesNotLetOldGainsHideALoss) {
 
 TEST_F(QueuesPayoff, TriesAgainAfterRestsThatGrowUntilItWins) {
   const auto rest = [&] {
-    payoff.note_wait(now - 1s, now);
-    const Clock::time_point start = now;
-    while (payoff.is_resting([&] { return now; })) now += 1s;
+    Clock::time_point start;
+    while (!payoff.is_resting([&] { return now; })) {
+      start = now;
+      run(30us, 500ms);
+    }
+    while (payoff.is_resting([&] { return now; })) now += 500ms;
     return now - start;
   };
   for (const std::chrono::seconds expected : {1s, 2s, 4s, 8s, 16s, 32s, 64s, 64s}) EXPECT_EQ(rest(), expected);
   run(300ms, 1us);
+  now += 1s;
   EXPECT_EQ(rest(), 1s);
 }
 
@@ -82,19 +135,53 @@ class TimedQueueing : public Shimmed {
     setenv(shim::without_variable, "", 1);
     Shimmed::SetUp();
   }
+
+  /// It lasts most of a second.
+  void begin_rest() {
+    hold_queue();
+    release_soon(3 * shim::policy::max_balance);
+    api.must("cuStreamSynchronize", stream);
+  }
 };
 
 TEST_F(TimedQueueing, RestsOnceItHasKeptTheProgramWaitingAndSaysSo) {
   expect_summary("queueing did not pay", [&] {
-    hold_queue();
-    release_soon(3 * shim::policy::max_balance);
-    api.must("cuStreamSynchronize", stream);
+    begin_rest();
     const std::size_t before = controls.calls_by_braid("cuLaunchKernel");
     // However many it took for braid's thread to start, these are most.
     stir_often(static_cast<int>(controls.calls("cuLaunchKernel")) + 200);
     EXPECT_EQ(value(), expected);
     EXPECT_EQ(controls.calls_by_braid("cuLaunchKernel"), before);
   });
+}
+
+TEST_F(TimedQueueing, ExaminesFewCallsInARestAndQueuesAgainAfterIt) {
+  begin_rest();
+  const cu::Address copied = api.make("cuMemAlloc", sizeof(unsigned));
+  // braid asks for the context of each call that it examines.
+  const std::size_t before = controls.calls("cuCtxGetCurrent");
+  for (int round = 0; round < 50; ++round) {
+    stir_often(2 * shim::policy::min_run);
+    api.must("cuMemcpyAsync", copied, memory, sizeof(unsigned), stream);
+    api.must("cuStreamSynchronize", stream);
+  }
+  EXPECT_LT(controls.calls("cuCtxGetCurrent") - before, 10);
+  EXPECT_EQ(api.read(copied, 1, stream)[0], expected);
+
+  // The waits in between must not put off the look at the clock.
+  for (const std::size_t queued = controls.calls_by_braid("cuLaunchKernel");
+       controls.calls_by_braid("cuLaunchKernel") == queued;) {
+    stir_often(2 * shim::policy::min_run);
+    ASSERT_EQ(api.read(memory, 1, stream)[0], expected);
+  }
+}
+
+TEST_F(TimedQueueing, QueuesNothingAfterAFaultInARest) {
+  begin_rest();
+  stir_often(10);
+  controls.fault();
+  std::this_thread::sleep_for(shim::policy::period_for_each_loss * shim::policy::max_allowed_loss);
+  for (unsigned i = 0; i < 2 * shim::policy::work_for_each_look; ++i) ASSERT_EQ(stir(stream), illegal_address) << i;
 }
 
 TEST_F(TimedQueueing, LearnsAndStartsNothingInAShortProgramAndSaysSo) {
