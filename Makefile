@@ -89,10 +89,10 @@ lint:
 	scripts/lint-python
 
 sanitize:
-	@scripts/install-packages library command tests
+	@scripts/install-packages library command tests clang
 	for preset in asan tsan; do \
 	  cmake --preset $$preset && cmake --build --preset $$preset && \
-	  scripts/unrandomised ctest --preset $$preset --parallel $$(($(JOBS) + 1)) || exit; \
+	  ctest --preset $$preset --parallel $$(($(JOBS) + 1)) || exit; \
 	done
 
 clean:

@@ -3,6 +3,7 @@
 #include <memory_resource>
 #include <mutex>
 
+#include "base/sanitizers.hpp"
 #include "base/wakeup.hpp"
 
 namespace braid::detail {
@@ -10,7 +11,7 @@ namespace {
 
 struct Pool {
   SpinningMutex mutex;
-#ifdef __SANITIZE_ADDRESS__
+#ifdef BRAID_ASAN
   /// Reuse would hide leaks and stale pointers from the sanitizer.
   std::pmr::memory_resource& blocks = *std::pmr::new_delete_resource();
 #else

@@ -44,7 +44,8 @@ TEST_P(SlowHostStep, LeavesOtherKernelsAndCopiesAStreamWhenItsDependantsWaitInAl
 
 TEST_P(SlowHostStep, HoldsUpNoneOfManyOtherHostSteps) {
   const Token token;
-  std::atomic<int> ended = 0;
+  // A whole word: what lies beside a smaller one could make it look like a pointer, and keep the steps in order.
+  std::atomic<std::size_t> ended = 0;
   Signal all_ended{device()};
   Signal go{device()};
   Flow flow{device()};

@@ -5,6 +5,7 @@
 #include <set>
 #include <thread>
 
+#include "base/sanitizers.hpp"
 #include "base/threads.hpp"
 #include "faults/lasting_device.hpp"
 #include "support/fixtures.hpp"
@@ -173,7 +174,7 @@ TEST_F(WholeBody, WithADeclarationOrAKeyOrWhenKeptItWaitsForItsSubmit) {
 }
 
 TEST_F(WholeBody, ACopyInTheDefaultStreamThatComesOnlyNowAndThenStaysInOrder) {
-#ifdef __SANITIZE_THREAD__
+#ifdef BRAID_TSAN
   GTEST_SKIP() << "the sanitizer has a thread of its own, so this one is never alone";
 #endif
   // In a process of its own, where no other test has left a thread.

@@ -6,14 +6,14 @@ namespace braid::detail {
 namespace {
 
 /// As `cudaMalloc` aligns.
-constexpr std::align_val_t alignment{256};
+constexpr std::align_val_t heap_alignment{256};
 
 }  // namespace
 
 void* Heap::allocate(Space space, std::size_t bytes) {
   const std::scoped_lock lock{mutex_};
   std::size_t& used = used_.at(static_cast<std::size_t>(space));
-  void* data = bytes <= capacity_ - used ? ::operator new(bytes, alignment, std::nothrow) : nullptr;
+  void* data = bytes <= capacity_ - used ? ::operator new(bytes, heap_alignment, std::nothrow) : nullptr;
   if (data == nullptr) throw out_of_memory(space, bytes);
   blocks_.emplace(data, Block{space, bytes});
   used += bytes;
@@ -26,7 +26,7 @@ void Heap::free(void* data) noexcept {
     const Block block = blocks_.extract(data).mapped();
     used_[static_cast<std::size_t>(block.space)] -= block.bytes;
   }
-  ::operator delete(data, alignment);
+  ::operator delete(data, heap_alignment);
 }
 
 Location Heap::locate(const void* data, std::size_t bytes) {

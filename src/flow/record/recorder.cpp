@@ -221,8 +221,7 @@ std::optional<CheckedCopy> Recorder::check(Op copy, bool takes_value) {
 }
 
 void Recorder::refuse_local_of_body(const void* address) const {
-  if (is_collecting() && is_in_callers_frame(reinterpret_cast<std::uintptr_t>(address)) &&
-      std::less{}(address, collecting_frame_))
+  if (is_collecting() && is_on_stack_below(address, collecting_frame_))
     throw UsageError{"the source is a local of the body, and is gone before the steps run; declare it outside"};
 }
 

@@ -15,13 +15,14 @@ braid_own_target(braid-run)
 # To the loader it is the driver, so it must never lie in a folder that ldconfig reads.
 set_target_properties(braid-run PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/braid CXX_VISIBILITY_PRESET hidden)
 target_include_directories(braid-run PRIVATE ${src} ${PROJECT_SOURCE_DIR}/include)
-target_compile_options(braid-run PRIVATE -ftls-model=initial-exec)
+# It calls the driver's functions by their calling convention, and not by their declared types.
+target_compile_options(braid-run PRIVATE -ftls-model=initial-exec $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 target_link_options(braid-run PRIVATE LINKER:-soname,libcuda.so.1 LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-                    LINKER:-z,nodelete LINKER:-z,defs LINKER:--gc-sections)
+                    LINKER:-z,nodelete LINKER:--gc-sections)
 target_link_libraries(braid-run PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 if(NOT BRAID_SANITIZE)
-  # The program may bring an older C++ library.
-  target_link_options(braid-run PRIVATE -static-libstdc++ -static-libgcc)
+  # The program may bring an older C++ library. Only a sanitizer's runtime is taken from it.
+  target_link_options(braid-run PRIVATE LINKER:-z,defs -static-libstdc++ -static-libgcc)
 endif()
 if(BRAID_INSTALL AND BRAID_BUILD_COMMAND)
   install(TARGETS braid-run DESTINATION ${CMAKE_INSTALL_LIBDIR}/braid)

@@ -17,8 +17,8 @@ void Driver::redirect(const Replacement& replacement) {
 }
 
 cu::Handle Driver::context() const {
-  cu::Handle current = 0;
-  return current_context(&current) == cu::success ? current : 0;
+  cu::Handle handle = 0;
+  return current_context(&handle) == cu::success ? handle : 0;
 }
 
 unsigned long long Driver::id_of(cu::Handle context) const {

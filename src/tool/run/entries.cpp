@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/hash.hpp"
+#include "base/sanitizers.hpp"
 #include "tool/run/dispatcher.hpp"
 #include "tool/run/exported_names.hpp"
 #include "tool/run/loader.hpp"
@@ -65,7 +66,7 @@ asm(R"(
   .endr
 )"
 // A sanitizer calls dlsym before the code that it has instrumented can run.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if defined(BRAID_ASAN) || defined(BRAID_TSAN)
     "braid_export braid_unused_dlsym, braid_dlsym_cell; braid_export braid_unused_dlopen, braid_dlopen_cell"
 #else
     "braid_export dlsym, braid_dlsym_cell; braid_export dlopen, braid_dlopen_cell"

@@ -17,7 +17,7 @@ braid_add_together(braid-run-tests all answers_test.cpp bypass_test.cpp chains_t
 braid_own_target(braid-run-tests)
 add_dependencies(braid-run-tests braid-run stand-in-driver)
 target_include_directories(braid-run-tests PRIVATE ${includes})
-target_compile_options(braid-run-tests PRIVATE -O0)
+target_compile_options(braid-run-tests PRIVATE -O0 $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 target_link_libraries(braid-run-tests PRIVATE braid::braid GTest::gtest_main ${CMAKE_DL_LIBS})
 gtest_discover_tests(braid-run-tests TEST_PREFIX Run. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
