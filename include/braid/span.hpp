@@ -33,8 +33,12 @@ struct Region {
   std::size_t slice_pitch = 0;
 };
 
-void check_part(const char* call, std::size_t offset, std::size_t count, std::size_t size,
-                const std::source_location& where);
+[[noreturn]] void refuse_part(const char* call, std::size_t offset, std::size_t count, std::size_t size,
+                              const std::source_location& where);
+inline void check_part(const char* call, std::size_t offset, std::size_t count, std::size_t size,
+                       const std::source_location& where) {
+  if (offset > size || count > size - offset) refuse_part(call, offset, count, size, where);
+}
 
 /// Saturates, so that an absurd count is refused instead of wrapping to a plausible one.
 template <class T>

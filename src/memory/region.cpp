@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <string>
+#include <utility>
 
 #include "base/blame.hpp"
 #include "memory/overlap.hpp"
@@ -31,13 +32,12 @@ void align_axes(Region& flat, const Region& model, std::size_t element_bytes) {
 
 }  // namespace
 
-void check_part(const char* call, std::size_t offset, std::size_t count, std::size_t size,
-                const std::source_location& where) {
-  if (offset <= size && count <= size - offset) return;
-  as_call(call, where, [&] {
-    throw UsageError{std::to_string(count) + " from offset " + std::to_string(offset) + " reach outside the " +
-                     std::to_string(size) + " that there are"};
-  });
+void refuse_part(const char* call, std::size_t offset, std::size_t count, std::size_t size,
+                 const std::source_location& where) {
+  UsageError error{std::to_string(count) + " from offset " + std::to_string(offset) + " reach outside the " +
+                   std::to_string(size) + " that there are"};
+  Blame::call(error, call, where);
+  throw std::move(error);
 }
 
 Region flattened(const Region& region) {
