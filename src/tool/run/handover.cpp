@@ -17,13 +17,7 @@ bool Handover::is_open() {
 std::uint64_t Handover::offer(const Entry& entry, const Arguments& arguments, const Work& work, const Kernel* kernel) {
   Queue& ops = *queue();
   const Source source = Source::of_this_thread(work.stream);
-  if (ops.count_that_makes_room() != 0 || !ops.takes(source)) return 0;
-  if (!ops.is_ready()) {
-    const Payoff::Clock::time_point start = Payoff::Clock::now();
-    ops.wake();
-    if (is_timed_) payoff_.note_wait(start, Payoff::Clock::now());
-    return 0;
-  }
+  if (ops.count_that_makes_room() != 0 || !ops.takes(source) || !ops.is_ready()) return 0;
   Op& op = ops.next_slot();
   op.assign(entry, arguments, work, kernel);
   payoff_.note_queued(uses_graphs_ && op.fits_in_graph());

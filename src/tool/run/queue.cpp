@@ -42,6 +42,12 @@ Queue::Queue(const Driver& driver, bool uses_graphs, bool graphs_must_be_earned)
   detail::start_thread([this] { serve(); });
 }
 
+bool Queue::is_ready() {
+  if (is_running_.load(std::memory_order_relaxed)) return true;
+  wake();
+  return false;
+}
+
 void Queue::wake() {
   if (!may_sleep_) return;
   may_sleep_ = false;

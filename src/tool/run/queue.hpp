@@ -21,9 +21,8 @@ class Queue {
   /// Throws if the thread cannot be started.
   Queue(const Driver& driver, bool uses_graphs, bool graphs_must_be_earned);
 
-  /// Whether the thread would take an op at once. Waking it takes as long as many launches.
-  [[nodiscard]] bool is_ready() const { return is_running_.load(std::memory_order_relaxed); }
-  void wake();
+  /// Whether the thread would take an op at once. If not, it is woken: that takes as long as many launches.
+  bool is_ready();
   /// 0 if there is room for an op, and otherwise the count to wait for.
   std::uint64_t count_that_makes_room();
   /// A launch into a full stream holds up all behind it. Without braid it would hold up only its thread and its stream,
@@ -67,6 +66,7 @@ class Queue {
   std::size_t issue(std::uint64_t first, std::uint64_t end);
   void overtake(const std::vector<Op*>& ops);
   void issue_or_fail(OpWriter& writer, const Op& op);
+  void wake();
   bool knows_issued(std::uint64_t count);
   Op& slot(std::uint64_t position) { return slots_[position % policy::queue_slots]; }
 

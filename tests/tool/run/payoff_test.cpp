@@ -176,12 +176,12 @@ TEST_F(TimedQueueing, ExaminesFewCallsInARestAndQueuesAgainAfterIt) {
   }
 }
 
-TEST_F(TimedQueueing, QueuesNothingAfterAFaultInARest) {
+TEST_F(TimedQueueing, StillStagesALongCopyInARest) {
+  const std::vector<char> source(shim::policy::bytes_before_pinning);
+  const cu::Address on_device = api.make("cuMemAlloc", source.size());
   begin_rest();
-  stir_often(10);
-  controls.fault();
-  std::this_thread::sleep_for(shim::policy::period_for_each_loss * shim::policy::max_allowed_loss);
-  for (unsigned i = 0; i < 2 * shim::policy::work_for_each_look; ++i) ASSERT_EQ(stir(stream), illegal_address) << i;
+  api.must("cuMemcpy", on_device, source.data(), source.size());
+  EXPECT_EQ(controls.calls("cuMemcpy"), 0);
 }
 
 TEST_F(TimedQueueing, LearnsAndStartsNothingInAShortProgramAndSaysSo) {
