@@ -88,10 +88,11 @@ lint:
 	scripts/lint
 	scripts/lint-python
 
+# Afresh, since CMake drops a preset's variables when it finds another compiler in the cache.
 sanitize:
 	@scripts/install-packages library command tests clang
 	for preset in asan tsan; do \
-	  cmake --preset $$preset && cmake --build --preset $$preset && \
+	  cmake --fresh --preset $$preset && cmake --build --preset $$preset && \
 	  ctest --preset $$preset --parallel $$(($(JOBS) + 1)) || exit; \
 	done
 

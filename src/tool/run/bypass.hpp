@@ -21,8 +21,8 @@ class Bypass {
     const Cause now = cause();
     if (now == Cause::none) return false;
     const Kind kind = entry.kind;
-    // It may be work or a wait, and only its memory tells.
-    if (kind == Kind::copy) return now == Cause::rest && !LongCopy::of(entry, arguments);
+    // It may be work or a wait, and only its memory tells. In a rest, it counts as work.
+    if (kind == Kind::copy && (now != Cause::rest || LongCopy::of(entry, arguments))) return false;
     if (is_queueable(kind)) return counts_work(now == Cause::rest ? policy::work_for_each_look : policy::min_run);
     if (kind == Kind::event_query) return true;
     if (leaves_work_alone(kind)) return false;

@@ -40,7 +40,7 @@ class Payoff {
   void note_queued(bool fits_in_graph) {
     has_queued_ = true;
     in_chain_ = fits_in_graph ? in_chain_ + 1 : 0;
-    if (in_chain_ == policy::min_chain) allowed_loss_ = policy::max_allowed_loss;
+    if (in_chain_ >= policy::min_chain) allowed_loss_ = policy::max_allowed_loss;
     balance_ += call_time_;
     if (balance_ < policy::max_balance) return;
     balance_ = policy::max_balance;

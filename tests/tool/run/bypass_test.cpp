@@ -56,6 +56,15 @@ TEST_F(Bypassing, QueuesAndAnswersNothingAfterAFaultThatItDidNotSee) {
   for (unsigned i = 0; i < 5 * shim::policy::min_run; ++i) ASSERT_EQ(stir(stream), illegal_address) << i;
 }
 
+TEST_F(Bypassing, LeavesEachStreamToAcceptWorkAgain) {
+  wait_often();
+  ASSERT_FALSE(examines_launches());
+  // braid asks this as it learns a stream.
+  const std::size_t before = controls.calls("cuStreamGetCtx");
+  stir_often(5 * shim::policy::min_run);
+  EXPECT_EQ(controls.calls("cuStreamGetCtx"), before + 1);
+}
+
 TEST_F(Bypassing, StillStagesALongCopyAndForgetsAnUnloadedKernel) {
   const std::vector<char> source(shim::policy::min_staged_bytes);
   const cu::Address on_device = api.make("cuMemAlloc", source.size());

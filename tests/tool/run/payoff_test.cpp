@@ -66,6 +66,13 @@ TEST_F(QueuesPayoff, BearsMoreLossWhileItsKernelsCouldMakeAGraph) {
   EXPECT_LT(loss_until_rest(), 2 * shim::policy::min_allowed_loss);
 }
 
+TEST_F(QueuesPayoff, BearsAsMuchAfterAHiccupAmongThoseKernels) {
+  fit_in_graph = true;
+  run(2s, 30us);
+  run(30us, 11ms);
+  EXPECT_GT(loss_until_rest(), shim::policy::max_allowed_loss);
+}
+
 TEST_F(QueuesPayoff, SeesNoGraphInKernelsThatAWaitOrOtherWorkParts) {
   for (int run = 0; run < 2; ++run) {
     for (std::size_t i = 1; i < 2 * shim::policy::min_chain; ++i) payoff.note_queued(i != shim::policy::min_chain);
@@ -176,12 +183,19 @@ TEST_F(TimedQueueing, ExaminesFewCallsInARestAndQueuesAgainAfterIt) {
   }
 }
 
+TEST_F(TimedQueueing, EndsARestInWhichAllWorkIsCopies) {
+  begin_rest();
+  while (controls.calls_by_braid("cuMemcpyAsync") == 0)
+    api.must("cuMemcpyAsync", memory + sizeof(unsigned), memory, sizeof(unsigned), stream);
+  EXPECT_EQ(api.read(memory, 2, stream)[1], expected);
+}
+
 TEST_F(TimedQueueing, StillStagesALongCopyInARest) {
   const std::vector<char> source(shim::policy::bytes_before_pinning);
   const cu::Address on_device = api.make("cuMemAlloc", source.size());
   begin_rest();
-  api.must("cuMemcpy", on_device, source.data(), source.size());
-  EXPECT_EQ(controls.calls("cuMemcpy"), 0);
+  api.must("cuMemcpyAsync", on_device, source.data(), source.size(), stream);
+  EXPECT_NE(controls.calls("cuMemHostRegister_v2"), 0);
 }
 
 TEST_F(TimedQueueing, LearnsAndStartsNothingInAShortProgramAndSaysSo) {
