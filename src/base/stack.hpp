@@ -10,7 +10,7 @@ bool is_in_callers_frame(std::uintptr_t address) noexcept;
 /// Whether it is in one that is deeper than `frame`. A variable that a sanitizer has moved is in none.
 bool is_on_stack_below(const void* address, const void* frame) noexcept;
 
-/// The first word of such a variable, whatever its type: a pointer's value, or a container's data.
+/// The first word of a caller's local variable, whatever its type: a pointer's value, or a container's data.
 std::uintptr_t first_word_at(std::uintptr_t address) noexcept;
 
 }  // namespace braid::detail

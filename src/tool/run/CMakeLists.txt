@@ -21,7 +21,7 @@ target_link_options(braid-run PRIVATE LINKER:-soname,libcuda.so.1 LINKER:--versi
                     LINKER:-z,nodelete LINKER:--gc-sections)
 target_link_libraries(braid-run PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 if(NOT BRAID_SANITIZE)
-  # The program may bring an older C++ library. Only a sanitizer's runtime is taken from it.
+  # The program may bring an older C++ library. A sanitized build leaves its runtime's symbols undefined.
   target_link_options(braid-run PRIVATE LINKER:-z,defs -static-libstdc++ -static-libgcc)
 endif()
 if(BRAID_INSTALL AND BRAID_BUILD_COMMAND)
