@@ -54,7 +54,7 @@ inline constexpr std::chrono::milliseconds max_allowed_loss{10};
 /// Of past savings, no more than this is set against later waits.
 inline constexpr std::chrono::milliseconds max_balance{100};
 /// A trial and its rest last so many times its loss, and twice as long as the last, until the savings have reached
-/// their limit again.
+/// their limit again. So the first retry comes after 25 ms to a second, according to the loss.
 inline constexpr int period_for_each_loss = 100;
 inline constexpr std::chrono::seconds max_period{64};
 /// During a rest, only one operation in so many is examined, to look at the clock.
@@ -73,17 +73,20 @@ inline constexpr std::size_t kernels_for_each_node = 128;
 inline constexpr std::size_t free_nodes = 1024;
 /// A node must also be earned, since the start and since the latest timing event: by as many single launches, or by
 /// this many kernels in graphs. On an H100, a single launch took 4.5 µs, a kernel in a graph 1.05 and building a node
-/// 4.4. So building adds under 1% to what the program times, or less than graphs have saved in it.
+/// 4.4. So building adds under 1% to what the program times, or less than graphs have saved in it. Without
+/// that saving, the smallest graph takes 512 launches after a timing event.
 inline constexpr std::size_t kernels_in_graphs_for_each_node = 8;
 
-/// Past these, what is known of that kind is forgotten and learnt again.
+/// A kernel's parameters are queried when a launch of it could first be queued. Past these limits, the cache of that
+/// kind is cleared and fills again.
 inline constexpr std::size_t max_remembered = 65536;
 inline constexpr std::size_t max_shapes_of_a_kernel = 32;
 
 inline constexpr std::size_t min_staged_bytes = std::size_t{16} << 20U;
 /// Pinning the slots and starting the threads took 10 to 16 ms on an H200, about what staging saves on so much.
 inline constexpr std::size_t bytes_before_pinning = std::size_t{128} << 20U;
-/// Of that cost, what the copy at hand does not win back may be one part in so many of the copying so far.
+/// Of that cost, what the copy at hand does not win back may be one part in so many of the copying so far. So
+/// staging starts after 2 GiB in copies of 64 MiB, or 3.5 GiB in copies of 16 MiB.
 inline constexpr std::size_t copying_for_each_loss = 32;
 /// With four, downloads fell from 92% of a pinned copy's rate to 79%; with eight, uploads from 95% to 77%.
 inline constexpr std::size_t staging_slots = 6;
