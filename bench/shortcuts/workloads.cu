@@ -221,7 +221,7 @@ void urgent_requests_beside_long_chains(Rig& rig) {
   }
 }
 
-/// Like a small product of cuBLAS's, its kernel takes a few microseconds and lets the next one start early.
+/// Like a small product of cuBLAS's, its kernel takes a few microseconds and allows programmatic dependent launch.
 auto library_call(Device device) {
   return [device](NativeStream native, const unsigned* x, unsigned* y) {
     const Stream stream = Stream::borrow(device, native);

@@ -66,7 +66,7 @@ class GraphBackend {
   virtual NativeGraph create() = 0;
   virtual void destroy(NativeGraph graph) noexcept = 0;
   virtual NativeNode add(NativeGraph graph, const Op& op) = 0;
-  /// The edge is new, and closes no cycle. With `early`, both are kernels and `to` may start early.
+  /// The edge is new, and closes no cycle. With `early`, both are kernels and the edge is programmatic.
   virtual void connect(NativeGraph graph, NativeNode from, NativeNode to, bool early) = 0;
   /// As for a stream, and clamped likewise. Only a kernel's node has one.
   virtual void set_priority(NativeNode /*node*/, int /*priority*/) {}

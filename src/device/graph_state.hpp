@@ -19,7 +19,7 @@ class GraphState final : public Counted {
   KeepAlive keep_alive;
   /// Whether its kernels have priorities of their own, in place of the stream's.
   bool has_priorities = false;
-  /// The nodes seen so far, and whether each is a kernel that may start early.
+  /// The nodes seen so far, and whether each is a kernel that may use programmatic dependent launch.
   std::unordered_map<NativeNode, bool> starts_early;
 };
 

@@ -1,4 +1,4 @@
-// The thresholds of a device's pools and memos. None of them changes a result.
+// The thresholds of a device's pools, memos and graphs. None of them changes a result.
 #pragma once
 
 #include <cstddef>
@@ -23,5 +23,10 @@ inline constexpr std::size_t max_held_bytes = std::size_t{4} << 20U;
 
 /// For each thread.
 inline constexpr std::size_t launches_remembered = 32;
+
+// Captures that join another graph as kernels, and not as a child
+
+/// Each is then patched by a call of its own.
+inline constexpr std::size_t max_spliced_kernels = 8;
 
 }  // namespace braid::detail::policy

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "flow/kept_batch.hpp"
+#include "flow/policy.hpp"
 
 namespace braid::detail {
 
@@ -40,12 +41,10 @@ void Batch::repeat(const Ref<KeptBatch>& model) {
 }
 
 bool Batch::keep_alive(const Step& step) {
-  // Neighbouring steps mostly share buffers, and looking is cheaper than counting atomically.
-  constexpr std::size_t recent = 4;
   const std::size_t before = owners_.size();
   for (const Declared& access : accesses_of(step)) {
     bool kept = access.region.owner == nullptr;
-    for (std::size_t back = 1; !kept && back <= std::min(recent, owners_.size()); ++back)
+    for (std::size_t back = 1; !kept && back <= std::min(policy::recent_owners, owners_.size()); ++back)
       kept = owners_[owners_.size() - back].get() == access.region.owner;
     if (!kept) owners_.emplace_back(access.region.owner);
   }

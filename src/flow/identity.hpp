@@ -43,7 +43,8 @@ inline std::uintptr_t callable_of(const Op& op) {
 template <Aspect Wanted, class Use>
 [[gnu::always_inline]] inline decltype(auto) with_identity(const Step& step, const Use& use) {
   // These have no part. `adds_owner` is its batch's note, and `element_bytes` only words errors. A prepared launch has
-  // no `unshaped`, and `kernel_name`, `loaded` and `can_start_early` follow from the kernel's code.
+  // no `unshaped`, and `kernel_name`, `loaded` and `can_start_early` follow from the kernel's code. The arguments'
+  // `count` follows from their `types`, and `have_same_values` compares their `values`.
   const auto& [op, lane, copy, barrier, in_order, is_opaque, reaches_pageable, writes_pinned, takes_value, is_internal,
                checks_keys, is_repeatable, adds_owner] = step;
   const auto& [kind, mover, awaits_predecessor, element_bytes, origin, launch, accesses, access_count, invoke,
@@ -51,10 +52,11 @@ template <Aspect Wanted, class Use>
   const auto& [crossing, is_prestaged, mover_in_graph, gains_by_overlap, is_unpatchable, may_start_early] = copy;
   const auto& [name, where] = origin;
   const auto& [kernel, shape, items, arguments, unshaped] = launch;
+  const auto& [values, types, count] = arguments;
   const auto& [on_gpu, on_host, kernel_name, loaded, can_start_early] = kernel;
   const auto& [grid, block, shared_bytes, cluster, cooperative, early_start] = shape;
   const auto& [may_be_captured, is_keyed, key, target] = capturing;
-  const std::size_t pattern_bytes = kind == OpKind::fill ? arguments.types[0].size : 0;
+  const std::size_t pattern_bytes = kind == OpKind::fill ? types[0].size : 0;
 
   if constexpr (Wanted == Aspect::topology) {
     const bool is_pitched_copy = kind == OpKind::copy && !is_one_row(accesses[0].region);
@@ -68,7 +70,7 @@ template <Aspect Wanted, class Use>
   } else if constexpr (Wanted == Aspect::parameters) {
     return use(grid, block, shared_bytes, key, is_keyed, pattern_bytes);
   } else {
-    return use(where.line(), where.file_name(), items, arguments.types, on_host, handle, is_opaque, reaches_pageable,
+    return use(where.line(), where.file_name(), items, types, on_host, handle, is_opaque, reaches_pageable,
                writes_pinned, takes_value, is_internal, checks_keys, is_repeatable, is_prestaged, may_start_early,
                StepName{name});
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/blame.hpp"
+#include "transfer/route.hpp"
 #include "transfer/transfer.hpp"
 
 namespace braid::detail {
@@ -14,5 +15,14 @@ struct InternalCopy {
   bool is_alone = false;
   Origin origin;
 };
+
+inline Route route_copy(const InternalCopy& copy, const RouteOptions& options) {
+  const StagedCopy& sides = copy.sides;
+  CopyFacts facts{
+      .region = sides.device, .memory = {}, .is_file = sides.host.file != nullptr, .is_alone = copy.is_alone};
+  (sides.direction == Direction::upload ? facts.memory.source : facts.memory.destination) =
+      copy.is_pageable || facts.is_file ? MemoryKind::pageable : MemoryKind::pinned;
+  return route_copy(facts, options);
+}
 
 }  // namespace braid::detail

@@ -1,4 +1,4 @@
-// A flow's tuning: every threshold, the shortcuts in force, and the clock. None of it changes a result. The
+// A flow's tuning: its thresholds, the shortcuts in force, and the clock. None of it changes a result. The
 // layers below add their own thresholds to the same namespace.
 #pragma once
 
@@ -61,9 +61,12 @@ inline constexpr std::size_t max_spare_lanes = 256;
 /// Making a model costs about as much as recording a batch.
 inline constexpr unsigned repeats_before_model = 8;
 inline constexpr std::size_t addresses_remembered = 256;
-/// A longer copy of pageable memory ends sooner through the ring, where staging overlaps PCIe.
-inline constexpr std::size_t max_taken_bytes = std::size_t{8} << 20U;
-/// Pinning costs most of a millisecond a MiB, so the blocks for such copies start small and double.
+/// Neighbouring steps mostly share buffers, and looking among the latest owners is cheaper than counting atomically.
+inline constexpr std::size_t recent_owners = 4;
+/// The uses of host memory by batches that have ended are forgotten when all uses have doubled, and grown by this.
+inline constexpr std::size_t host_uses_before_sweep = 256;
+/// Pinning costs most of a millisecond a MiB, so the blocks for copies that are staged at the call start small and
+/// double.
 inline constexpr std::size_t first_arena_block_bytes = std::size_t{64} << 10U;
 inline constexpr std::size_t usual_arena_block_bytes = std::size_t{2} << 20U;
 inline constexpr std::size_t max_arena_bytes = std::size_t{32} << 20U;
@@ -90,6 +93,11 @@ inline constexpr std::uint64_t batches_remembered = 16;
 inline constexpr std::uint64_t steps_before_experience = 16;
 /// Triple buffering comes round in three.
 inline constexpr std::ptrdiff_t max_cycle = 3;
+/// Up to so many conflicts are all listed. A stencil in three dimensions has 54 for a read and a write.
+inline constexpr std::size_t conflicts_an_access = 32;
+inline constexpr std::size_t conflicts_in_any_batch = 4096;
+/// The planner forgets the accesses of steps that have ended when its map has doubled, and grown by this.
+inline constexpr std::size_t accesses_before_sweep = 1024;
 
 // Which batches get graphs
 

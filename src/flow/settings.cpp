@@ -16,7 +16,7 @@ namespace {
 
 constexpr int max_copy_streams = 8;
 /// Beyond any GPU's range, and clear of overflow.
-constexpr int most_urgent_priority = -1000;
+constexpr int greatest_priority_allowed = -1000;
 constexpr int max_batches_in_flight = FlowOptions{}.max_in_flight;
 
 std::size_t in_range(const char* option, int value, int least, int most) {
@@ -66,7 +66,7 @@ FlowSettings resolve_settings(const FlowOptions& options, const char* braid_mode
                          std::clamp(cpu_quota(), policy::min_host_lanes, policy::max_host_lanes), policy::staged_lanes,
                          policy::staged_lanes},
                         options.follow_default_stream,
-                        std::clamp(options.priority, most_urgent_priority, 0),
+                        std::clamp(options.priority, greatest_priority_allowed, 0),
                         in_range("max_in_flight", options.max_in_flight, 1, max_batches_in_flight)};
   settings.follow_thread_stream = options.follow_default_stream;
   settings.chooses_streams = streams == 0;

@@ -29,7 +29,7 @@ constexpr std::size_t widest_block_row = 128;
 
 /// An SM has four warp schedulers, so a smaller block seldom runs quicker.
 constexpr std::size_t block_for_all_schedulers = std::size_t{4} * warp_lanes;
-/// A kernel that starts early takes about 1.3 ns a block on an H100. Up to so many blocks that does not show; and
+/// Programmatic dependent launch costs about 1.3 ns a block on an H100. Up to so many blocks that does not show; and
 /// 262,144 light items take 1.1 µs in blocks of this size, 1.5 in blocks of 256 and 2.7 in blocks of 128.
 constexpr std::size_t max_blocks_for_free = 32;
 constexpr std::size_t largest_early_block = 512;
@@ -126,7 +126,7 @@ class Chooser {
     return block == block_for_all_schedulers && parts(threads, block / 2) <= max_blocks_for_free ? block / 2 : block;
   }
 
-  /// For a kernel that starts early: larger blocks, while they leave the busiest SM at most an eighth more to do.
+  /// For programmatic dependent launch: larger blocks, while they leave the busiest SM at most an eighth more to do.
   [[nodiscard]] std::size_t functor_block(std::size_t fullest, std::size_t threads) const {
     std::size_t block = spread_over_sms(fullest, threads);
     if (profile_->compute_major < 9 || !work_.starts_early) return block;

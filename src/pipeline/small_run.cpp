@@ -22,8 +22,10 @@ Flow make_flow_behind_uploads(DeviceState& device, const FlowSettings& settings,
   try {
     transfers.take_first_uploads([&](const InternalCopy& copy) {
       const ProfilerRange range{copy.origin.name};
-      as_step(copy.origin,
-              [&] { issue(device.backend(), stream, Sides{copy.sides.host.memory, copy.sides.device}.op()); });
+      const Sides sides{copy.sides.host.memory, copy.sides.device};
+      Op upload = sides.op();
+      upload.mover = route_copy(copy, route_options(settings)).mover;
+      as_step(copy.origin, [&] { issue(device.backend(), stream, upload); });
     });
     return make_flow(device, settings, stream);
   } catch (...) {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/shortcuts.hpp"
+#include "transfer/policy.hpp"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -18,10 +19,7 @@ void plain_copy(std::byte* to, const std::byte* from, std::size_t bytes) { std::
 constexpr std::size_t line_bytes = 64;
 constexpr std::size_t page_bytes = 4096;
 
-/// A core's prefetcher stops at each page's end, so a copy advances through several parts at once. On a Xeon, eight
-/// make a staged pipeline 7% quicker.
-constexpr std::size_t strands = 8;
-constexpr std::size_t prefetch_bytes = 512;
+using policy::prefetch_bytes, policy::strands;
 /// Strands that are whole pages apart would share the cache's sets.
 constexpr std::size_t stagger_bytes = 5 * line_bytes;
 

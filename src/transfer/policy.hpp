@@ -18,6 +18,8 @@ inline constexpr std::size_t max_bytes_by_kernel_in_line = std::size_t{128} << 1
 inline constexpr std::size_t max_bytes_by_kernel_with_priority = std::size_t{1} << 20U;
 /// As for a functor's kernel, programmatic dependent launch costs something in every block.
 inline constexpr std::size_t max_bytes_for_early_start = std::size_t{256} << 10U;
+/// A longer copy of pageable memory ends sooner through the ring, where staging overlaps PCIe.
+inline constexpr std::size_t max_taken_bytes = std::size_t{8} << 20U;
 
 // Staging through the ring
 
@@ -30,6 +32,8 @@ inline constexpr std::size_t min_ring_slots = 8;
 inline constexpr std::size_t pieces_together = 4;
 /// Polling gives way to naps once the GPU is evidently busy with something long.
 inline constexpr std::chrono::microseconds ring_nap{50};
+/// It stays in a core's cache. Where host memory is the limit, whole slots of twice this were 10 to 30% slower.
+inline constexpr std::size_t usual_piece_bytes = std::size_t{1} << 20U;
 /// Smaller transfers are cut finer, so that several threads share them.
 inline constexpr std::size_t min_piece_bytes = std::size_t{256} << 10U;
 inline constexpr std::size_t pieces_wanted = 16;
@@ -52,5 +56,9 @@ inline constexpr std::size_t bytes_a_copy_thread = std::size_t{512} << 10U;
 inline constexpr std::size_t max_copy_threads = 8;
 /// Up to this, `memcpy` is quicker than streaming stores.
 inline constexpr std::size_t max_memcpy_bytes = std::size_t{64} << 10U;
+/// A core's prefetcher stops at each page's end, so a copy advances through several parts at once. On a Xeon, eight
+/// make a staged pipeline 7% quicker.
+inline constexpr std::size_t strands = 8;
+inline constexpr std::size_t prefetch_bytes = 512;
 
 }  // namespace braid::detail::policy

@@ -63,4 +63,12 @@ Route route_copy(const CopyFacts& copy, const RouteOptions& options) {
   return route;
 }
 
+std::size_t max_prestaged_bytes(Prestaging when, Shortcuts shortcuts) {
+  if (when == Prestaging::at_call) return shortcuts.has(Shortcut::pinned_sources) ? policy::max_taken_bytes : 0;
+  const Shortcut shortcut = when == Prestaging::at_read   ? Shortcut::pinned_reads
+                            : when == Prestaging::at_wait ? Shortcut::staging_in_wait
+                                                          : Shortcut::prompt_downloads;
+  return shortcuts.has(shortcut) ? policy::max_bytes_among_kernels : 0;
+}
+
 }  // namespace braid::detail

@@ -52,4 +52,12 @@ struct Route {
 
 Route route_copy(const CopyFacts& copy, const RouteOptions& options);
 
+/// When the caller's thread could move a copy's pageable side through pinned memory itself, so that the copy is routed
+/// as prestaged: an upload as it is recorded, the download of `read`, a batch's copies of one direction as it is waited
+/// for, and a batch's last downloads as it is submitted.
+enum class Prestaging : std::uint8_t { at_call, at_read, at_wait, at_submit };
+
+/// The most bytes for which that gains; 0 if its shortcut is off.
+std::size_t max_prestaged_bytes(Prestaging when, Shortcuts shortcuts);
+
 }  // namespace braid::detail

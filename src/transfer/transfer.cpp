@@ -11,8 +11,8 @@
 namespace braid::detail {
 
 Budget::Budget(std::size_t total_bytes, int flow_priority)
-    : piece_bytes(
-          std::clamp(std::bit_floor(total_bytes / policy::pieces_wanted), policy::min_piece_bytes, usual_piece_bytes)),
+    : piece_bytes(std::clamp(std::bit_floor(total_bytes / policy::pieces_wanted), policy::min_piece_bytes,
+                             policy::usual_piece_bytes)),
       pieces((total_bytes / piece_bytes) + 1),
       exceeds_cache(total_bytes >= policy::cache_bytes),
       priority(flow_priority) {}

@@ -20,8 +20,6 @@ enum class Direction : std::uint8_t { upload, download };
 
 /// The size of a slot of the ring, and so of the largest piece.
 inline constexpr std::size_t slot_bytes = huge_page_bytes;
-/// A piece that stays in a core's cache. Where host memory is the limit, whole slots were 10 to 30% slower.
-inline constexpr std::size_t usual_piece_bytes = slot_bytes / 2;
 
 /// Limits that a group of transfers shares. Only the stager touches it once they are submitted.
 struct Budget {

@@ -22,6 +22,12 @@ expect flow/record/a.cpp '#include "flow/run/executor.hpp"' 1
 expect flow/graph/a.cpp '#include "flow/run/lanes.hpp"' 1
 expect flow/plan/a.cpp 'progress.note_complete(place, {});' 1
 expect flow/graph/a.cpp 'device.graphs().launch(executable, stream);' 1
+expect flow/graph/a.cpp 'device.backend().wait(stream, event);' 1
+expect flow/plan/a.cpp 'detail::issue(backend, stream, op);' 1
+expect flow/graph/a.cpp '#include "../plan/planner.hpp"' 0
+expect flow/graph/a.cpp '#include "../run/lanes.hpp"' 1
+expect device/a.cpp '#include <flow/step.hpp>' 1
+expect transfer/a.cpp '#include <braid/flow.hpp>' 1
 expect flow/run/a.cpp '// for a pipeline' 1
 expect pipeline/a.cpp '#include "flow/record/recorder.hpp"' 1
 expect device/a.cpp '#include "tool/text/json.hpp"' 1

@@ -20,7 +20,7 @@ __global__ void add_slowly(Word* x, Word amount) {
   *x += amount;
 }
 
-/// Lingers before it writes, so that a follower which started early and did not wait would show.
+/// Lingers before it writes, so that a programmatic dependent which did not wait would show.
 __global__ void stir_slowly(Word* x, Word salt) {
   await_predecessor();
   const Word value = *x;
@@ -260,7 +260,7 @@ TEST_F(CudaGraphs, PatchKeepsCooperativeAndClusterLaunchesAndSeesLambdaCaptures)
 }
 
 TEST_F(CudaGraphs, NodeThatStartsEarlyTakesNoKernelThatDoesNotWait) {
-  if (device().profile().compute_major < 9) GTEST_SKIP() << "nothing starts early on this GPU";
+  if (device().profile().compute_major < 9) GTEST_SKIP() << "this GPU has no programmatic dependent launch";
   Buffer<Word> x{device(), 1};
   Graph graph{device()};
   const Node first = graph.launch(add, {1, 1}, inout(x), 1);

@@ -160,7 +160,7 @@ TEST_F(GpuOccupancy, TheTableDescribesThisGpu) {
   EXPECT_EQ(bare.max_grid, real.max_grid);
 }
 
-TEST_F(GpuOccupancy, AskingSpoilsNoCaptureOfAnotherThread) {
+TEST_F(GpuOccupancy, AskingInvalidatesNoCaptureOfAnotherThread) {
   const Stream stream{device()};
   Capture capture{stream, CaptureMode::global};
   std::thread{[] { EXPECT_GT(occupancy(device(), with_values<2>, {1, 64}).blocks_per_sm, 0); }}.join();

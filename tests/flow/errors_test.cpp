@@ -35,7 +35,7 @@ TEST_P(FlowErrors, BadStepIsRefusedByNameAndLineAndTheFlowGoesOn) {
 TEST_P(FlowErrors, ThrowingHostStepSkipsItsDependantsOnly) {
   for (const Mode mode : all_modes) {
     Words source{1};
-    Words spoilt{0};
+    Words skipped_output{0};
     Buffer<Word> dependent = buffer_of({0});
     Buffer<Word> independent = buffer_of({0});
     Flow flow{device(), {mode}};
@@ -45,7 +45,7 @@ TEST_P(FlowErrors, ThrowingHostStepSkipsItsDependantsOnly) {
     flow.submit();
     stir(flow, dependent, 1);
     stir(flow, independent, 1);
-    flow.host([](Word* value) { *value = 9; }, out(spoilt), reads(dependent));
+    flow.host([](Word* value) { *value = 9; }, out(skipped_output), reads(dependent));
     try {
       flow.wait();
       ADD_FAILURE() << "nothing was thrown";
@@ -54,7 +54,7 @@ TEST_P(FlowErrors, ThrowingHostStepSkipsItsDependantsOnly) {
       EXPECT_EQ(error.step(), "parse");
       EXPECT_TRUE(throws<std::range_error>([&] { std::rethrow_exception(error.cause()); }));
     }
-    EXPECT_EQ(spoilt, Words{0});
+    EXPECT_EQ(skipped_output, Words{0});
     EXPECT_EQ(flow.read(dependent), 0);
     EXPECT_EQ(flow.read(independent), mixed(0, 1));
 

@@ -196,7 +196,7 @@ Elements<std::remove_const_t<T>> by_element(const Access<T>& access) {
 }
 
 /// The arrays among a transform's arguments.
-template <std::size_t Most>
+template <std::size_t MaxOperands>
 struct OperandList {
   template <class A>
   void add(const A& /*value*/) {}
@@ -205,7 +205,7 @@ struct OperandList {
     arrays[count++] = {access.declared.region, sizeof(T)};
   }
 
-  Operand arrays[Most];
+  Operand arrays[MaxOperands];
   std::size_t count = 0;
 };
 

@@ -11,7 +11,7 @@ namespace braid::detail {
 struct CopyArguments {
   Words from;
   Words to;
-  /// Whether it may have started early, or the next kernel may.
+  /// Whether it or the next kernel may use programmatic dependent launch.
   bool awaits_predecessor = false;
 };
 

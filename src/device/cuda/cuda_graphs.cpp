@@ -13,6 +13,7 @@
 #include "device/cuda/loop_kernel.hpp"
 #include "device/cuda/versions.hpp"
 #include "device/host_function.hpp"
+#include "device/policy.hpp"
 #include "memory/region.hpp"
 
 namespace braid::detail {
@@ -386,9 +387,8 @@ class CudaGraphs final : public GraphBackend {
  private:
   /// The graph's nodes if each is a plain kernel, and the only one to follow the one before it.
   std::vector<NativeNode> plain_chain(NativeGraph graph) {
-    constexpr std::size_t longest = 8;
     std::vector<NativeNode> chain = nodes(graph);
-    if (chain.size() > longest) return {};
+    if (chain.size() > policy::max_spliced_kernels) return {};
     for (std::size_t i = 0; i < chain.size(); ++i) {
       const std::vector<NativeNode> next = i + 1 < chain.size() ? std::vector{chain[i + 1]} : std::vector<NativeNode>{};
       if (type_of(chain[i]) != cudaGraphNodeTypeKernel || !has_attributes_of(chain[i], {}) ||

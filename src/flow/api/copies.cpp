@@ -6,7 +6,7 @@
 #include "base/blame.hpp"
 #include "device/addressing.hpp"
 #include "transfer/parallel_copy.hpp"
-#include "transfer/policy.hpp"
+#include "transfer/route.hpp"
 
 namespace braid::detail {
 
@@ -29,8 +29,8 @@ void Copies::record(CheckedCopy copy) {
 void Copies::fetch(CheckedCopy copy) {
   const Region variable = copy.to;
   std::optional<Region> pinned;
-  if (is_on_device(copy.memory.source) && size_bytes(variable) <= policy::max_bytes_among_kernels &&
-      executor_.settings().policy.has(Shortcut::pinned_reads))
+  if (is_on_device(copy.memory.source) &&
+      size_bytes(variable) <= max_prestaged_bytes(Prestaging::at_read, executor_.settings().policy.shortcuts))
     pinned = arena_.take(variable);
   if (pinned) {
     copy.to = *pinned;
@@ -56,7 +56,7 @@ Copies::Reading Copies::read(Region& source) {
   // As it stands, the copy depends on the step that failed, and is skipped.
   if (executor_.is_tainted(access)) return Reading::late;
 
-  if (size_bytes(source) > policy::max_taken_bytes || !executor_.settings().policy.has(Shortcut::pinned_sources))
+  if (size_bytes(source) > max_prestaged_bytes(Prestaging::at_call, executor_.settings().policy.shortcuts))
     return Reading::awaited;
   if (arena_.is_short_of(size_bytes(source))) executor_.catch_up();
   const std::optional<Region> pinned = arena_.take(source);

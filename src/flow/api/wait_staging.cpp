@@ -8,7 +8,7 @@
 #include "memory/overlap.hpp"
 #include "memory/region.hpp"
 #include "transfer/parallel_copy.hpp"
-#include "transfer/policy.hpp"
+#include "transfer/route.hpp"
 
 namespace braid::detail {
 namespace {
@@ -38,7 +38,7 @@ bool can_move(const Batch& batch, std::size_t index) {
 }
 
 /// The batch's staged copies, or none.
-std::vector<std::size_t> copies_to_take(const Batch& batch) {
+std::vector<std::size_t> copies_to_take(const Batch& batch, std::size_t max_bytes) {
   std::vector<std::size_t> copies;
   std::array<std::size_t, 2> bytes{};
   for (std::size_t index = 0; index < batch.size(); ++index) {
@@ -47,8 +47,8 @@ std::vector<std::size_t> copies_to_take(const Batch& batch) {
     if (!is_staged(step)) continue;
     const auto& copy = argument_of<StagedCopy>(step.op);
     const std::size_t total = bytes.at(static_cast<std::size_t>(copy.direction)) += size_bytes(copy.device);
-    if (copy.host.file != nullptr || total > policy::max_bytes_among_kernels ||
-        copies.size() == policy::max_copies_staged_in_wait || !can_move(batch, index))
+    if (copy.host.file != nullptr || total > max_bytes || copies.size() == policy::max_copies_staged_in_wait ||
+        !can_move(batch, index))
       return {};
     copies.push_back(index);
   }
@@ -61,9 +61,10 @@ bool WaitStaging::take_over(Batch& batch, Executor& executor) {
   const FlowSettings& settings = executor.settings();
   // The alarm keeps only a staged copy from passing on a bad result.
   if (!batch.has_own_host_work() || batch.checks_keys() || !overlaps_steps(settings.mode) ||
-      settings.observer != nullptr || !settings.policy.has(Shortcut::staging_in_wait))
+      settings.observer != nullptr)
     return false;
-  const std::vector<std::size_t> copies = copies_to_take(batch);
+  const std::vector<std::size_t> copies =
+      copies_to_take(batch, max_prestaged_bytes(Prestaging::at_wait, settings.policy.shortcuts));
   std::vector<Region> sources;
   std::size_t bytes = 0;
   for (const std::size_t index : copies) {

@@ -92,15 +92,13 @@ KeepAlive Subgraph::in_use() const {
   return all;
 }
 
-void Subgraph::enter(NativeStream stream) {
+NativeStream Subgraph::enter(NativeStream stream) {
   const auto has_workspace = [](const Node& node) { return !node.workspace.empty(); };
   const bool is_new = !executable_ || !is_launched_;
-  if (is_new && latest_stream_ != nullptr && latest_stream_ != stream && std::ranges::any_of(nodes_, has_workspace)) {
-    const Snapshot earlier{*device_, latest_stream_};
-    device_->backend().wait(stream, earlier.event());
-  }
-  latest_stream_ = stream;
+  const bool must_follow = is_new && latest_stream_ != stream && std::ranges::any_of(nodes_, has_workspace);
+  NativeStream earlier = std::exchange(latest_stream_, stream);
   is_launched_ = true;
+  return must_follow ? earlier : nullptr;
 }
 
 std::size_t Subgraph::launches() const noexcept {

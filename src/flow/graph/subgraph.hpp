@@ -39,9 +39,9 @@ class Subgraph final : public Counted {
   /// After any other outcome: what to launch, and what must last until that launch has ended.
   [[nodiscard]] NativeExecutable executable() const noexcept { return executable_->native; }
   [[nodiscard]] KeepAlive in_use() const;
-  /// Comes before each launch or rehearsal. CUDA orders the launches of one executable, but a new one shares its
-  /// callables' workspaces with the old.
-  void enter(NativeStream stream);
+  /// Comes before each launch or rehearsal, and gives the stream that it must follow, if any. CUDA orders the launches
+  /// of one executable, but a new one shares its callables' workspaces with the old.
+  [[nodiscard]] NativeStream enter(NativeStream stream);
   LaunchTimer& timer() noexcept { return timer_; }
 
   /// A callable's first capture shows whether it puts its work on the given stream. So in place of its first launch, a

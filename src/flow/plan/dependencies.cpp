@@ -5,14 +5,11 @@
 #include <queue>
 #include <utility>
 
+#include "flow/policy.hpp"
 #include "memory/access_map.hpp"
 
 namespace braid::detail {
 namespace {
-
-/// Up to so many conflicts are all listed. A stencil in three dimensions has 54 for a read and a write.
-constexpr std::size_t conflicts_an_access = 32;
-constexpr std::size_t conflicts_in_any_batch = 4096;
 
 Hazard hazard_between(const Use& earlier, AccessMode later) {
   if (!earlier.writes) return Hazard::write_after_read;
@@ -79,8 +76,9 @@ class Inference {
 /// On each byte's last write and the reads since. With `may_give_up`, nothing if that is too many.
 std::optional<std::vector<Dependency>> on_every_use(const Batch& batch, std::uint32_t begin, std::uint32_t end,
                                                     bool may_give_up) {
-  std::size_t allowed = conflicts_in_any_batch;
-  for (std::uint32_t index = begin; index < end; ++index) allowed += conflicts_an_access * batch[index].op.access_count;
+  std::size_t allowed = policy::conflicts_in_any_batch;
+  for (std::uint32_t index = begin; index < end; ++index)
+    allowed += policy::conflicts_an_access * batch[index].op.access_count;
   std::size_t found = 0;
   Inference inference{batch, begin, AccessMap::Detail::every_use};
   for (std::uint32_t index = begin; index < end; ++index) {

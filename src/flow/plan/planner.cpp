@@ -8,8 +8,6 @@
 namespace braid::detail {
 namespace {
 
-constexpr std::size_t runs_before_first_sweep = 1024;
-
 Place place_of(const Use& use) { return {use.lane, use.position}; }
 
 std::uint64_t volume(const Dim& dim) { return std::max<std::uint64_t>(std::uint64_t{dim.x} * dim.y * dim.z, 1); }
@@ -52,7 +50,7 @@ void Planner::begin(const StepList& batch, Plan& plan) {
     lane.batch_start = lane.tail;
     lane.level = 0;
   }
-  if (history_.size() > (2 * history_after_sweep_) + runs_before_first_sweep) {
+  if (history_.size() > (2 * history_after_sweep_) + policy::accesses_before_sweep) {
     history_.forget([this](const Use& use) { return is_complete(place_of(use)); });
     history_after_sweep_ = history_.size();
   }

@@ -2,10 +2,10 @@
 
 #include <map>
 
+#include "flow/policy.hpp"
+
 namespace braid::detail {
 namespace {
-
-constexpr std::size_t entries_before_first_sweep = 256;
 
 bool has_unfinished(const AccessMap& uses, const Region& region, BatchRange batches) {
   bool found = false;
@@ -80,7 +80,7 @@ HostUses::Writers HostUses::writers_of(const Region& region, BatchRange batches)
 
 void HostUses::forget_ended(BatchRange batches) {
   const auto size = [this] { return used_.size() + pointers_.size() + written_.size(); };
-  if (size() <= (2 * size_after_sweep_) + entries_before_first_sweep) return;
+  if (size() <= (2 * size_after_sweep_) + policy::host_uses_before_sweep) return;
   for (AccessMap* uses : {&used_, &pointers_, &written_})
     uses->forget([&](const Use& use) { return use.position <= batches.ended; });
   size_after_sweep_ = size();

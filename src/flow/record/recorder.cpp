@@ -249,12 +249,8 @@ void Recorder::add_copy(const CheckedCopy& copy) {
 void Recorder::add_copy(const InternalCopy& copy) {
   const StagedCopy& staged = copy.sides;
   const bool upload = staged.direction == Direction::upload;
-  CopyFacts facts{.region = staged.device, .memory = {}, .is_file = staged.host.file != nullptr};
-  facts.is_alone = copy.is_alone;
-  (upload ? facts.memory.source : facts.memory.destination) =
-      copy.is_pageable || facts.is_file ? MemoryKind::pageable : MemoryKind::pinned;
   const Sides sides = upload ? Sides{staged.host.memory, staged.device} : Sides{staged.device, staged.host.memory};
-  Step step = copy_step(sides.op(copy.origin), route_copy(facts, route_options(*settings_)));
+  Step step = copy_step(sides.op(copy.origin), route_copy(copy, route_options(*settings_)));
   step.is_internal = true;
   ArgumentList list{staged};
   if (is_staged(step)) step.op.launch.arguments = list.view();

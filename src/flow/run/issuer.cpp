@@ -118,13 +118,18 @@ void Issuer::loop_on_host(const Loop& loop, NativeStream stream) {
   }
 }
 
+void Issuer::enter(Subgraph& subgraph, NativeStream stream) {
+  if (NativeStream earlier = subgraph.enter(stream))
+    state_.device.backend().wait(stream, Snapshot{state_.device, earlier}.event());
+}
+
 /// Launches the subgraph if there is one, or else says that its steps must be issued one by one.
 bool Issuer::launch(Submission& submission, Subgraph* subgraph, const Batch& batch, NativeStream stream) {
   const Outcome outcome = subgraph != nullptr ? subgraph->update(batch) : Outcome::not_in_graph;
   if (outcome != Outcome::not_in_graph) {
     DeviceState& device = state_.device;
     const ProfilerRange range{subgraph->is_loop() ? "repeat_until" : "graph"};
-    subgraph->enter(stream);
+    enter(*subgraph, stream);
     const auto put_in_stream = [&] { device.graphs().launch(subgraph->executable(), stream); };
     LaunchTimer& timer = subgraph->timer();
     timer.is_asked() && outcome != Outcome::built ? timer.time(device, stream, put_in_stream) : put_in_stream();
@@ -139,7 +144,7 @@ bool Issuer::launch(Submission& submission, Subgraph* subgraph, const Batch& bat
 void Issuer::rehearse(Submission& submission, Subgraph& subgraph, NativeStream stream) {
   const Batch& batch = *submission.batch;
   state_.lanes.note_library_call();
-  subgraph.enter(stream);
+  enter(subgraph, stream);
   for (std::size_t node = 0; node < subgraph.steps().size(); ++node) {
     if (state_.failures.any() || !run_captured(subgraph, node, batch, stream))
       issue_step(submission, subgraph.steps()[node], stream);

@@ -38,6 +38,7 @@ class Issuer {
   void issue_host_work(Submission& submission, const Step& step, NativeStream stream);
   void issue_loop(Submission& submission, const Loop& loop, NativeStream stream);
   void loop_on_host(const Loop& loop, NativeStream stream);
+  void enter(Subgraph& subgraph, NativeStream stream);
   bool launch(Submission& submission, Subgraph* subgraph, const Batch& batch, NativeStream stream);
   void rehearse(Submission& submission, Subgraph& subgraph, NativeStream stream);
   bool run_captured(Subgraph& subgraph, std::size_t node, const Batch& batch, NativeStream stream);

@@ -5,7 +5,7 @@
 #include "device/host_function.hpp"
 #include "flow/prestaged_copy.hpp"
 #include "memory/region.hpp"
-#include "transfer/policy.hpp"
+#include "transfer/route.hpp"
 #include "transfer/transfer.hpp"
 
 namespace braid::detail {
@@ -13,12 +13,13 @@ namespace braid::detail {
 void PromptDownloads::choose(Batch& batch) {
   // The alarm keeps only a copy on braid's threads from passing on a bad result.
   if (!batch.has_own_host_work() || batch.checks_keys() || !overlaps_steps(settings_->mode) ||
-      settings_->policy.clock == nullptr || !settings_->policy.has(Shortcut::prompt_downloads))
+      settings_->policy.clock == nullptr)
     return;
   if (batches_to_skip_ > 0) {
     --batches_to_skip_;
     return;
   }
+  const std::size_t max_bytes = max_prestaged_bytes(Prestaging::at_submit, settings_->policy.shortcuts);
   std::size_t bytes = 0;
   std::size_t first = batch.size();
   for (; first > 0; --first) {
@@ -26,7 +27,7 @@ void PromptDownloads::choose(Batch& batch) {
     // One that keeps its place in program order may be of a symbol.
     if (!is_staged(step) || step.is_internal || step.in_order || step.copy.crossing != Crossing::download) break;
     bytes += size_bytes(argument_of<StagedCopy>(step.op).device);
-    if (bytes > policy::max_bytes_among_kernels) break;
+    if (bytes > max_bytes) break;
   }
   std::vector<Ref<Allocation>> blocks;
   try {

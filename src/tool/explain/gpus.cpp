@@ -131,7 +131,7 @@ void take_link(AssumedGpu& assumed, Rates& rates, const std::string& base_name) 
   link.both_gbps = duplex_share * std::min(link.h2d_gbps, link.d2h_gbps);
   if (up == 0 && down == 0 && rates.has_pageable_copies) {
     assumed.assumptions.push_back(
-        fmt::format("No large pinned copy shows the link's rate; {:.3g} GB/s is assumed, from the {}'s profile.",
+        fmt::format("No large pinned copy shows the PCIe bandwidth; {:.3g} GB/s is assumed, from the {}'s profile.",
                     link.h2d_gbps, base_name));
   }
 }

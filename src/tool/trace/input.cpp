@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <system_error>
 
+#include "tool/text/printable.hpp"
 #include "tool/trace/limits.hpp"
 #include "tool/trace/refusal.hpp"
 
@@ -89,7 +90,7 @@ class Input::Reader {
       const int status = inflate(&stream_, Z_NO_FLUSH);
       if (status == Z_BUF_ERROR) break;
       if (status != Z_OK && status != Z_STREAM_END) {
-        refuse(path_, fmt::format("is corrupt: gzip reports \"{}\"", stream_.msg ? stream_.msg : zError(status)));
+        refuse(path_, fmt::format("is corrupt: gzip reports {}", quote(stream_.msg ? stream_.msg : zError(status))));
       }
       in_member_ = status == Z_OK;
       if (!in_member_) inflateReset(&stream_);

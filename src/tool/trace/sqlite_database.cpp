@@ -174,7 +174,7 @@ Database::Column Database::Scan::column(std::initializer_list<const char*> names
 Database::Column Database::Scan::required(const char* name) {
   const Column found = column({name});
   if (found.index_ == 0 && !available_.empty())
-    database_.builder_.refuse(fmt::format("has no column \"{}\" in its table {}", name, table_));
+    database_.builder_.refuse(fmt::format("has no column {} in its table {}", quote(name), table_));
   return found;
 }
 

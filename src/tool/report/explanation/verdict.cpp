@@ -243,7 +243,7 @@ std::string subject_of(const Explained& explained) {
   if (!trace.files.empty()) text = printable(std::filesystem::path{trace.files.front().path}.filename().string());
   if (trace.files.size() > 1) text += " and " + counted(trace.files.size() - 1, "more file");
   if (selection.device) text += fmt::format(", GPU {}", *selection.device);
-  if (selection.range) text += ", range \"" + printable(*selection.range) + '"';
+  if (selection.range) text += ", range " + quote(*selection.range);
   if (selection.step) text += fmt::format(", step {}", *selection.step);
   if (selection.from_us) text += ", from " + time_in_words(*selection.from_us);
   if (selection.to_us) text += ", up to " + time_in_words(*selection.to_us);
