@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "results.hpp"
 
@@ -16,6 +17,8 @@ inline constexpr std::size_t gibibyte = std::size_t{1} << 30U;
 struct Context {
   std::function<void(Case)> report;
   std::size_t largest_bytes = 16 * gibibyte;
+  /// Those that the group `shortcuts` times; none means all.
+  std::vector<std::string> shortcuts;
   /// braid's source tree, for the files that are compiled or run.
   std::string source = ".";
   /// An interpreter that may have PyTorch or HolisticTraceAnalysis.

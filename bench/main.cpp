@@ -108,6 +108,9 @@ int run_groups(int argc, char** argv) {
   app.add_option("--without", without, "Switch these of braid's shortcuts off")
       ->delimiter(',')
       ->check(CLI::IsMember(shortcut_names()));
+  app.add_option("--shortcuts", context.shortcuts, "Time just these in the group shortcuts")
+      ->delimiter(',')
+      ->check(CLI::IsMember(shortcut_names()));
   app.add_option("--largest", context.largest_bytes, "The largest size in the groups sizes and explain, such as 4GiB")
       ->transform(CLI::AsSizeValue(false));
   app.add_option("--source", context.source, "braid's source tree, for the groups compile and *-pytorch")

@@ -110,7 +110,8 @@ void shortcuts(const Context& context) {
       return std::ranges::count(each.shortcuts, info.shortcut) != 0;
     });
     if (workload == workloads.end()) throw std::logic_error{fmt::format("no workload shows the gain of {}", info.name)};
-    if (detail::is_on(info.shortcut) && !(workload->needs_gpu && context.on_host))
+    const bool is_wanted = context.shortcuts.empty() || std::ranges::count(context.shortcuts, info.name) != 0;
+    if (is_wanted && detail::is_on(info.shortcut) && !(workload->needs_gpu && context.on_host))
       time_shortcut(context, *workload, info);
   }
 }

@@ -20,6 +20,7 @@ braid_expect(Bench.RefusesAnUnknownShortcut 2 "without: warp-drive not in .*cycl
 if(BRAID_HAS_CUDA)
   braid_expect(Bench.ChecksEachShortcutOnTheHost 0 "CPUs, without spinning.*Shortcut direct-driver-calls.*Shortcut feed-issuer"
                ${bench} --host --only shortcuts --without spinning)
+  braid_expect(Bench.TimesOnlyTheNamedShortcuts 0 "CPUs Shortcut cycles" ${bench} --host --only shortcuts --shortcuts cycles)
   if(Python3_FOUND)
     add_test(NAME Bench.PrintsItsFinishedCasesWhenInterrupted
              COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/interrupted.py ${bench})
