@@ -152,8 +152,8 @@ inline bool have_same_addresses(const Arguments& a, const Arguments& b) {
   return are_same;
 }
 
-/// Whether a launch as the caller wrote it, with no name, is sure to become that step if it `have_same_values`. With a
-/// shape of its own, it is enough that it `have_same_addresses`.
+/// Whether a launch as the caller wrote it, with no name, is sure to become that step if it `have_same_values`. It is
+/// enough that it `has_same_extent` and they `have_same_addresses`.
 [[gnu::always_inline]] inline bool may_become(const Launch& launch, std::span<const Declared> accesses,
                                               const std::source_location& where, const Step& step) {
   // A functor's `items` are among its arguments, and so are the extents that decide a strided one's shape.
@@ -165,6 +165,13 @@ inline bool have_same_addresses(const Arguments& a, const Arguments& b) {
          kernel.on_host == made.kernel.on_host && arguments.types == made.arguments.types &&
          origin.name == made.kernel.name && where.line() == origin.where.line() &&
          where.file_name() == origin.where.file_name() && are_same(accesses, accesses_of(step));
+}
+
+/// For a launch that `may_become` the step. True of one with a shape of its own.
+inline bool has_same_extent(const Launch& launch, const Step& step) {
+  Arguments extent = launch.arguments;
+  extent.count = launch.unshaped != nullptr ? launch.unshaped->extent_arguments : 0;
+  return have_same_values(extent, step.op.launch.arguments);
 }
 
 /// What a graph's node was last given, for a step of the node's topology.

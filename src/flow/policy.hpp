@@ -131,7 +131,8 @@ inline constexpr std::size_t launches_timed = 15;
 inline constexpr std::uint64_t launches_between_timings = 256;
 /// Launches of one graph never overlap, and whatever follows one follows all of it. That costs nothing if each batch
 /// needs the last, but graphs then gain little on steps longer than the first figure. Otherwise they lose once steps
-/// are longer than a launch.
+/// are longer than a launch. A captured step counts as all its launches. Batches that each need the last keep their
+/// graph if they have a critical path, since only a graph can give that path priority.
 inline constexpr double slow_chained_step_launches = 5;
 inline constexpr double slow_independent_step_launches = 1;
 /// A slot's graph overlaps other slots' unless they share state, which on streams orders only the steps that use it.

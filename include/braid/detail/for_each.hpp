@@ -124,7 +124,7 @@ struct ForEachLaunch {
   template <class Use, class... Values>
   auto operator()(const Use& use, const Values&... values) const {
     using Index = std::size_t;
-    const Unshaped unshaped{{Spread::strided, extent}};
+    const Unshaped unshaped{.work = {Spread::strided, extent}, .extent_arguments = Axes == 1 ? 1 : 2};
     if constexpr (Axes == 1) {
       return with_functor_launch<Compiler, ForEach, F, runs_on_host<F, Index, const Values&...>()>(use, unshaped,
                                                                                                    functor, values...);

@@ -73,6 +73,8 @@ struct Unshaped {
   std::size_t array_count = 0;
   /// For `Spread::tiles`.
   std::size_t key_count = 0;
+  /// So many of a strided kernel's first arguments hold its extent, which alone decides its shape.
+  std::size_t extent_arguments = 1;
 };
 
 struct Launch {

@@ -45,7 +45,7 @@ bool reads_host_memory(DeviceState& device, const Op& op, const Declarations& de
 /// For a launch that `may_become` the step.
 [[gnu::noinline]] bool differs_only_in_numbers(const Launch& launch, const Declarations& declared, const Step& step) {
   const auto is_seen = [](const void* bare) { return could_be_address(reinterpret_cast<std::uintptr_t>(bare)); };
-  return launch.unshaped == nullptr && have_same_addresses(launch.arguments, step.op.launch.arguments) &&
+  return has_same_extent(launch, step) && have_same_addresses(launch.arguments, step.op.launch.arguments) &&
          std::ranges::all_of(std::span{declared.bare, declared.bare_count}, is_seen);
 }
 
