@@ -247,7 +247,6 @@ void library_call_before_changing_kernels(Rig& rig) {
   }
 }
 
-template <std::size_t Kernels>
 void short_loops_of_a_body(Rig& rig) {
   for (std::size_t loop = 0; loop < rig.percent / 10; ++loop) {
     Flow flow{rig.device, rig.options};
@@ -255,7 +254,7 @@ void short_loops_of_a_body(Rig& rig) {
       flow.on_stream(
           capturable([device = rig.device, a = rig.part(0).data(), b = rig.part(1).data()](NativeStream native) {
             const Stream stream = Stream::borrow(device, native);
-            chain(stream, {a, 1024}, {b, 1024}, Kernels);
+            chain(stream, {a, 1024}, {b, 1024}, 4);
           }));
       flow.submit();
     }
@@ -299,6 +298,10 @@ void feed_from_memory(Rig& rig) {
         if (rig.device.is_gpu()) chunk.flow().on_stream(capturable(library_call(rig.device), 0), in(y), out(y));
         for (int step = 0; step < 3; ++step) stir(chunk.flow(), y, y);
       });
+}
+
+void short_feeds(Rig& rig) {
+  for (std::size_t feed = 0; feed < rig.percent / 10; ++feed) feed_from_memory<8192, 50>(rig);
 }
 
 }  // namespace workloads
@@ -386,17 +389,13 @@ std::vector<ShortcutWorkload> shortcut_workloads() {
        .needs_gpu = true},
       {.name = "10 new flows, each with 12 iterations of a body of 4 kernels",
        .shortcuts = {body_timing},
-       .run = short_loops_of_a_body<4>,
-       .needs_gpu = true},
-      {.name = "10 new flows, each with 12 iterations of a body of 200 kernels",
-       .shortcuts = {kept_rehearsals},
-       .run = short_loops_of_a_body<200>,
+       .run = short_loops_of_a_body,
        .needs_gpu = true},
       {"5,000 patches of a kernel's node", {known_attributes}, patches_of_an_executable},
       {"100 pipelines of 256 KiB", {small_runs, head_start}, small_pipelines},
-      {.name = "a feed of 50 chunks of 32 KiB",
+      {.name = "10 feeds of 50 chunks of 32 KiB",
        .shortcuts = {graphs_by_slot},
-       .run = feed_from_memory<8192, 50>,
+       .run = short_feeds,
        .pageable_words = 8192},
       {.name = "a feed of 600 chunks of 1 MiB",
        .shortcuts = {feed_issuer},

@@ -11,7 +11,7 @@ namespace braid::test {
 namespace {
 
 using Calls = std::vector<std::string>;
-using detail::Shortcut;
+using detail::Shortcut, detail::Shortcuts;
 
 class DeviceCalls : public testing::TestWithParam<bool> {
  protected:
@@ -60,19 +60,32 @@ TEST_P(DeviceCalls, AGraphThatIsBuiltAfterARehearsalIsUploadedBeforeItsFirstPatc
   EXPECT_EQ(flow.read(x), expected);
 }
 
-TEST_P(DeviceCalls, ABodyAloneIsInstantiatedOnceAndNeedsNoUpload) {
-  const detail::ShortcutScope scope = only_if_on(Shortcut::kept_rehearsals);
+TEST_P(DeviceCalls, AnExpectedFunctorIsPreparedAgainOnlyIfItsExtentChanges) {
+  const Shortcuts unprepared = Shortcuts{}.without(Shortcut::prepared_launches);
+  const detail::ShortcutScope scope{GetParam() ? unprepared : unprepared.without(Shortcut::expected_launches)};
+  Buffer<Word> sums{device, 6};
   Flow flow{device, {Mode::graphs}};
-  const Calls calls = calls_among({"instantiate", "upload a graph", "launch a graph"}, [&] {
-    for (Word salt = 1; salt <= 2; ++salt) {
-      record_body(flow, salt);
+  flow.fill(sums, 0);
+  flow.wait();
+  const auto add_in_row = [](std::size_t i, Word* all, Word addend) { all[i] += addend; };
+  const auto add_in_box = [](std::size_t i, std::size_t row, Word* all, Word addend) {
+    if (row == 0) all[i] += addend;
+  };
+  const auto preparations = [&](std::size_t count, std::size_t rows, Word addend) {
+    const auto batch = [&] {
+      flow.for_each(count, add_in_row, inout(sums), addend);
+      flow.for_each({6 / rows, rows}, add_in_box, inout(sums), addend);
       flow.wait();
-    }
-  });
-  EXPECT_EQ(calls,
-            (GetParam() ? Calls{"instantiate", "launch a graph", "launch a graph"}
-                        : Calls{"instantiate", "launch a graph", "instantiate", "upload a graph", "launch a graph"}));
-  EXPECT_EQ(flow.read(x), expected);
+    };
+    return calls_among({"prepare"}, batch).size();
+  };
+  for (int batch = 0; batch < 20; ++batch) preparations(2, 1, 1);
+  EXPECT_EQ(preparations(2, 1, 100), GetParam() ? 0 : 2);
+  EXPECT_EQ(preparations(2, 2, 0), GetParam() ? 1 : 2);
+  EXPECT_GE(preparations(3, 1, 1000), 1);
+  Words result(6);
+  device.copy(sums, result);
+  EXPECT_EQ(result, (Words{2240, 2240, 2120, 1120, 1120, 1120}));
 }
 
 TEST_P(DeviceCalls, APatchReadsItsNodesAttributesOnceUntilTheGraphIsUpdated) {

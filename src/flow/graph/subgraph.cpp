@@ -54,7 +54,6 @@ std::optional<Ref<ExecutableState>> Subgraph::capture_alone(std::size_t node, co
     }
     Ref<ExecutableState> once = make_ref<ExecutableState>(nodes_[node].captured);
     nodes_[node].is_rehearsed = true;
-    if (is_one_capture() && shortcuts_.has(Shortcut::kept_rehearsals)) rehearsed_ = once;
     return once;
   } catch (const FaultError&) {
     throw;
@@ -201,8 +200,8 @@ Op Subgraph::op_of(const Node& node, const Step& step) {
 void Subgraph::build(const Batch& batch) {
   if (is_one_capture()) {
     captured_nodes_ = {0};
-    is_launched_ = static_cast<bool>(rehearsed_);
-    executable_ = is_launched_ ? std::exchange(rehearsed_, {}) : make_ref<ExecutableState>(nodes_[0].captured);
+    executable_ = make_ref<ExecutableState>(nodes_[0].captured);
+    is_launched_ = false;
     // Each later capture takes this one's place.
     executable_->graph = {};
     executable_->keep_alive = {};

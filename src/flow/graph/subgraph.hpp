@@ -63,8 +63,7 @@ class Subgraph final : public Counted {
   /// The launches that it stands for: a callable counts as the nodes of its latest capture, and as one before that.
   [[nodiscard]] std::size_t launches() const noexcept;
   [[nodiscard]] bool is_built() const noexcept { return static_cast<bool>(executable_); }
-  /// These two, once it is built.
-  [[nodiscard]] bool is_launched() const noexcept { return is_launched_; }
+  /// Once it is built.
   [[nodiscard]] bool has_captures() const noexcept { return !captured_nodes_.empty(); }
   [[nodiscard]] const std::string& trouble() const noexcept { return trouble_; }
   /// The `callable_of` the step whose capture failed, if that was the trouble; else 0.
@@ -113,8 +112,6 @@ class Subgraph final : public Counted {
   std::uint64_t model_ = 0;
   std::optional<LoopSpec> loop_;
   Ref<ExecutableState> executable_;
-  /// What a rehearsal has launched for the one capture, and so need not be instantiated again.
-  Ref<ExecutableState> rehearsed_;
   std::vector<Ref<Counted>> replaced_;
   /// That of the latest launch or rehearsal, and whether the executable has had a launch.
   NativeStream latest_stream_ = nullptr;

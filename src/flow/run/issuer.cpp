@@ -151,7 +151,7 @@ void Issuer::rehearse(Submission& submission, Subgraph& subgraph, NativeStream s
   }
   const Outcome outcome = state_.failures.any() ? Outcome::not_in_graph : subgraph.update(batch);
   // A graph that is patched before its first upload stays 0.2 to 0.3 µs a kernel slower.
-  if (outcome == Outcome::built && !subgraph.is_launched() && state_.settings.policy.has(Shortcut::early_uploads))
+  if (outcome == Outcome::built && state_.settings.policy.has(Shortcut::early_uploads))
     state_.device.graphs().upload(subgraph.executable(), stream);
   note(submission, &subgraph, outcome);
 }
