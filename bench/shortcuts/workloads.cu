@@ -283,25 +283,20 @@ void small_pipelines(Rig& rig) {
     pipeline.run(in(rig.pinned.subspan(0, size)), out(rig.pinned.subspan(size, size)), stir_chunk);
 }
 
-template <std::size_t ChunkSize, std::size_t Chunks>
 void feed_from_memory(Rig& rig) {
   std::size_t chunks = 0;
   const Source<unsigned> source{[&](Span<unsigned> room) -> std::size_t {
-    if (chunks++ == Chunks * rig.percent / 100) return 0;
+    if (chunks++ == 10 * rig.percent) return 0;
     std::memcpy(room.data(), rig.pageable.data(), room.size() * sizeof(unsigned));
     return room.size();
   }};
   const Sink<unsigned> sink{[&](Span<const unsigned> results) { rig.pinned[0] += results[results.size() - 1]; }};
-  Pipeline{rig.device, {.chunk_size = ChunkSize, .mode = rig.options.mode}}.run(
+  Pipeline{rig.device, {.chunk_size = rig.pageable.size(), .mode = rig.options.mode}}.run(
       in(source), out(sink), [&](Chunk& chunk, Span<const unsigned> x, Span<unsigned> y) {
         stir(chunk.flow(), x, y);
         if (rig.device.is_gpu()) chunk.flow().on_stream(capturable(library_call(rig.device), 0), in(y), out(y));
         for (int step = 0; step < 3; ++step) stir(chunk.flow(), y, y);
       });
-}
-
-void short_feeds(Rig& rig) {
-  for (std::size_t feed = 0; feed < rig.percent / 10; ++feed) feed_from_memory<8192, 50>(rig);
 }
 
 }  // namespace workloads
@@ -337,7 +332,7 @@ std::vector<ShortcutWorkload> shortcut_workloads() {
        .shortcuts = {cycles},
        .run = strips_of_swapped_arrays,
        .is_host_time = true},
-      {"200 requests of 4 KiB", {copy_kernels, early_copies}, pinned_requests, {.copy_streams = 0}},
+      {"200 requests of 4 KiB", {copy_kernels}, pinned_requests, {.copy_streams = 0}},
       {.name = "100 round trips of 128 KiB of pageable memory",
        .shortcuts = {copies_among_kernels, pinned_sources, staging_in_wait},
        .run = pageable_round_trips,
@@ -393,14 +388,10 @@ std::vector<ShortcutWorkload> shortcut_workloads() {
        .needs_gpu = true},
       {"5,000 patches of a kernel's node", {known_attributes}, patches_of_an_executable},
       {"100 pipelines of 256 KiB", {small_runs, head_start}, small_pipelines},
-      {.name = "10 feeds of 50 chunks of 32 KiB",
-       .shortcuts = {graphs_by_slot},
-       .run = short_feeds,
-       .pageable_words = 8192},
-      {.name = "a feed of 600 chunks of 1 MiB",
+      {.name = "a feed of 1,000 chunks of 256 KiB",
        .shortcuts = {feed_issuer},
-       .run = feed_from_memory<mebi_words, 600>,
-       .pageable_words = mebi_words},
+       .run = feed_from_memory,
+       .pageable_words = mebi_words / 4},
   };
 }
 

@@ -70,8 +70,6 @@ class GraphBackend {
   virtual void connect(NativeGraph graph, NativeNode from, NativeNode to, bool early) = 0;
   /// As for a stream, and clamped likewise. Only a kernel's node has one.
   virtual void set_priority(NativeNode /*node*/, int /*priority*/) {}
-  /// Whether the copy would be a kernel that early edges may lead to and from, given `awaits_predecessor`.
-  virtual bool can_start_early(const Op& /*copy*/) { return false; }
   /// If `child` is only a few plain kernels in a chain, adds their likes and returns them in order; else nothing. An
   /// edge from a kernel may be early, unlike one from a child graph. `child` must outlive the launches.
   virtual std::vector<NativeNode> add_kernels_of(NativeGraph /*graph*/, NativeGraph /*child*/) { return {}; }

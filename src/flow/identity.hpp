@@ -47,9 +47,8 @@ template <Aspect Wanted, class Use>
   // `count` follows from their `types`, and `have_same_values` compares their `values`.
   const auto& [op, lane, copy, barrier, in_order, is_opaque, reaches_pageable, writes_pinned, takes_value, is_internal,
                checks_keys, is_repeatable, adds_owner] = step;
-  const auto& [kind, mover, awaits_predecessor, element_bytes, origin, launch, accesses, access_count, invoke,
-               capturing, handle] = op;
-  const auto& [crossing, is_prestaged, mover_in_graph, gains_by_overlap, is_unpatchable, may_start_early] = copy;
+  const auto& [kind, mover, element_bytes, origin, launch, accesses, access_count, invoke, capturing, handle] = op;
+  const auto& [crossing, is_prestaged, mover_in_graph, gains_by_overlap, is_unpatchable] = copy;
   const auto& [name, where] = origin;
   const auto& [kernel, shape, items, arguments, unshaped] = launch;
   const auto& [values, types, count] = arguments;
@@ -64,15 +63,13 @@ template <Aspect Wanted, class Use>
                                 : on_host != nullptr ? reinterpret_cast<std::uintptr_t>(on_host)
                                                      : callable_of(op);
     // After the first three, only bools, and enums of up to 16 values.
-    return use(code, cluster, access_count, kind, mover, lane, crossing, mover_in_graph, awaits_predecessor, barrier,
-               in_order, cooperative, early_start, may_be_captured, pattern_bytes == 1, is_pitched_copy,
-               gains_by_overlap, is_unpatchable);
+    return use(code, cluster, access_count, kind, mover, lane, crossing, mover_in_graph, barrier, in_order, cooperative,
+               early_start, may_be_captured, pattern_bytes == 1, is_pitched_copy, gains_by_overlap, is_unpatchable);
   } else if constexpr (Wanted == Aspect::parameters) {
     return use(grid, block, shared_bytes, key, is_keyed, pattern_bytes);
   } else {
     return use(where.line(), where.file_name(), items, types, on_host, handle, is_opaque, reaches_pageable,
-               writes_pinned, takes_value, is_internal, checks_keys, is_repeatable, is_prestaged, may_start_early,
-               StepName{name});
+               writes_pinned, takes_value, is_internal, checks_keys, is_repeatable, is_prestaged, StepName{name});
   }
 }
 

@@ -107,9 +107,6 @@ inline constexpr std::size_t max_steps_in_graphs = 2048;
 inline constexpr std::size_t min_gainful_nodes = 2;
 /// Building costs about three runs on streams.
 inline constexpr unsigned occurrences_before_building = 3;
-/// Slots are sure to come back. One graph for all is built only once each of up to 8 could have.
-inline constexpr unsigned occurrences_of_a_slot = 2;
-inline constexpr unsigned occurrences_before_slots_share = 10;
 /// Each topology that is dropped with fewer uses doubles the occurrences that the next needs, up to so many more.
 inline constexpr std::uint64_t uses_that_pay = 8;
 inline constexpr unsigned max_extra_occurrences = 1024;

@@ -10,8 +10,7 @@ namespace braid::detail {
 
 /// Decides whether another thread should issue a feed's chunk while the next is read.
 ///
-/// That adds up to 20 µs to the chunk's latency. So it is done only while issuing takes a third or more of the
-/// caller's time, when the source is evidently not waiting for its data.
+/// That adds up to 20 µs to the chunk's latency. So it is done only while the source is not waiting for its data.
 class IssueOffload {
  public:
   using Duration = std::chrono::steady_clock::duration;
@@ -27,7 +26,8 @@ class IssueOffload {
   bool pays() noexcept {
     // One slow issue, such as a graph's building, says nothing of the next.
     const Duration issue = std::min(issues_[0], issues_[1]);
-    return read_ > min_offloaded_read && read_ < 2 * issue && ++in_a_row_ < max_offloaded_in_a_row;
+    return read_ > min_offloaded_read && read_ < issues_in_a_waiting_read * issue &&
+           ++in_a_row_ < max_offloaded_in_a_row;
   }
 
  private:

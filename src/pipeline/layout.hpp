@@ -15,8 +15,10 @@ inline constexpr int bulk_streams = 4;
 /// CUDA has this many hardware queues by default.
 inline constexpr std::size_t max_fed_streams = 8;
 /// A feed's chunk is issued by another thread only beside a longer read: a shorter one hides less than the wake-up
-/// costs. After so many, the caller issues one itself, to time it again.
+/// costs. A read that takes as long as so many issues is evidently waiting for its data.
 inline constexpr std::chrono::microseconds min_offloaded_read{8};
+inline constexpr int issues_in_a_waiting_read = 2;
+/// After so many, the caller issues one itself, to time it again.
 inline constexpr int max_offloaded_in_a_row = 16;
 
 struct ArrayShape {

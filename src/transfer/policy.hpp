@@ -16,8 +16,6 @@ inline constexpr std::size_t max_short_bytes = std::size_t{64} << 10U;
 inline constexpr std::size_t max_bytes_by_kernel_in_line = std::size_t{128} << 10U;
 /// Copy engines ignore priorities, and their queues stall at any stream's copy that waits for a kernel.
 inline constexpr std::size_t max_bytes_by_kernel_with_priority = std::size_t{1} << 20U;
-/// As for a functor's kernel, programmatic dependent launch costs something in every block.
-inline constexpr std::size_t max_bytes_for_early_start = std::size_t{256} << 10U;
 /// A longer copy of pageable memory ends sooner through the ring, where staging overlaps PCIe.
 inline constexpr std::size_t max_taken_bytes = std::size_t{8} << 20U;
 

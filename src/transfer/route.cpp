@@ -36,8 +36,6 @@ Route route_copy(const CopyFacts& copy, const RouteOptions& options) {
   CopyTraits& traits = route.traits;
   if (from_device != to_device) traits.crossing = to_device ? Crossing::upload : Crossing::download;
   traits.is_prestaged = copy.is_prestaged;
-  traits.may_start_early =
-      !is_pitched && bytes <= policy::max_bytes_for_early_start && options.shortcuts.has(Shortcut::early_copies);
 
   const bool is_short_and_ready = copy.is_prestaged && bytes <= policy::max_bytes_among_kernels &&
                                   options.shortcuts.has(Shortcut::copies_among_kernels);

@@ -39,8 +39,6 @@ struct CopyTraits {
   bool gains_by_overlap = false;
   /// CUDA cannot patch its node.
   bool is_unpatchable = false;
-  /// In a graph it may be joined to kernels by programmatic dependent launch.
-  bool may_start_early = false;
 };
 
 struct Route {

@@ -29,7 +29,6 @@ int somewhere = 0;
 const std::vector<Change> changes{
     CHANGE(another_graph, op.kind, OpKind::host_call),
     CHANGE(another_graph, op.mover, Mover::kernel),
-    CHANGE(another_graph, op.awaits_predecessor, true),
     CHANGE(another_graph, op.access_count, 0),
     CHANGE(another_graph, op.invoke, other_callable),
     CHANGE(another_graph, op.capturing.allowed, true),
@@ -64,7 +63,6 @@ const std::vector<Change> changes{
     CHANGE(another_step, checks_keys, true),
     CHANGE(another_step, is_repeatable, true),
     CHANGE(another_step, copy.is_prestaged, true),
-    CHANGE(another_step, copy.may_start_early, true),
     CHANGE(nothing, adds_owner, true),
     CHANGE(nothing, op.element_bytes, 4),
 };

@@ -146,16 +146,21 @@ TEST_P(Feeds, ALongRunInGraphsGivesTheSameResult) {
   const Words x = pattern(20'000);
   const Halo reach{3, 2};
   Words y;
+  // By then each slot has a graph of its own.
+  constexpr std::size_t settled_chunk = 25;
+  GraphStats settled;
   GraphStats stats;
   Pipeline{device(), {.chunk_size = 64}}.run(with_halo(in(source_of(x)), reach.before, reach.after), out(sink_into(y)),
                                              [&](Chunk& chunk, Span<const Word> from, Span<Word> to) {
                                                StencilBody{reach}(chunk, from, to);
                                                stats = chunk.flow().stats();
+                                               if (chunk.index() == settled_chunk) settled = stats;
                                              });
   EXPECT_TRUE(y == stencil_of(x, reach));
   EXPECT_GT(stats.replayed + stats.on_streams, 300);
   if (!device().is_gpu()) {
-    EXPECT_GT(stats.replayed - stats.patched, 290);
+    EXPECT_EQ(stats.replayed - settled.replayed, (x.size() / 64) - settled_chunk);
+    EXPECT_EQ(stats.patched, settled.patched);
   }
 }
 

@@ -50,8 +50,6 @@ enum class Mover : std::uint8_t {
 struct Op {
   OpKind kind = OpKind::none;
   Mover mover = Mover::driver;
-  /// For a copy by a kernel in a graph: it is the target of a programmatic edge.
-  bool awaits_predecessor = false;
   /// For a copy.
   std::uint32_t element_bytes = 1;
   /// A kernel with a null name gets its own when it is checked.

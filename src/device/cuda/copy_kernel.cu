@@ -1,5 +1,3 @@
-#include <braid/native.hpp>
-
 #include "device/cuda/copy_kernel.hpp"
 #include "device/cuda/word_kernels.hpp"
 
@@ -8,7 +6,6 @@ namespace {
 
 template <class Word>
 __global__ void copy(const __grid_constant__ CopyArguments job) {
-  if (job.awaits_predecessor) await_predecessor();
   for_each_word(job.to, [&](std::size_t x, std::size_t y, std::size_t z) {
     word_at<Word>(job.to, x, y, z) = word_at<Word>(job.from, x, y, z);
   });

@@ -11,8 +11,6 @@ namespace braid::detail {
 struct CopyArguments {
   Words from;
   Words to;
-  /// Whether it or the next kernel may use programmatic dependent launch.
-  bool awaits_predecessor = false;
 };
 
 const void* copy_kernel(std::size_t word_bytes);

@@ -47,7 +47,6 @@ cudaError_t with_parameters(const Op& op, const Calls& calls) {
                                               : calls.copy(copy_parameters(source_of(op), destination_of(op)));
       }
       CopyLaunch copy = plan_copy(source_of(op), destination_of(op));
-      copy.arguments.awaits_predecessor = op.awaits_predecessor;
       void* argument = &copy.arguments;
       return calls.kernel(kernel_parameters(copy.function, copy.shape, &argument));
     }
@@ -261,12 +260,6 @@ class CudaGraphs final : public GraphBackend {
     cudaKernelNodeAttrValue value{};
     value.priority = std::clamp(priority, greatest, least);
     BRAID_CUDA(cudaGraphKernelNodeSetAttribute, node, cudaLaunchAttributePriority, &value);
-  }
-
-  bool can_start_early(const Op& copy) override {
-    const BesideCaptures scope{index_};
-    return is_copied_by_kernel(copy) &&
-           kernels_->prepare({.kernel = {plan_copy(source_of(copy), destination_of(copy)).function}}).can_start_early;
   }
 
   std::vector<NativeNode> add_kernels_of(NativeGraph graph, NativeGraph child) override {

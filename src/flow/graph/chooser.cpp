@@ -113,26 +113,21 @@ CacheEntry* GraphChooser::entry_by_signature(const Batch& batch, Reasons& reason
     return &added;
   };
 
-  // With graphs of its own, a fixed batch or a slot needs no patch or further capture.
-  const bool is_fixed = batch.fixed.number != 0;
-  const bool has_slots = settings_->batches_take_slots && settings_->policy.has(Shortcut::graphs_by_slot);
-  const std::uint64_t user = !is_fixed && has_slots ? addresses : batch.fixed.number;
-  CacheEntry* entry = cache_.find(signature_, hash, user);
-  if (entry == nullptr && user != 0) {
-    if (is_fixed) entry = cache_.find_vacant(signature_, hash);
-    if (entry == nullptr &&
-        admission_.admits(hash ^ (user * golden_ratio), is_fixed ? 1 : policy::occurrences_of_a_slot))
-      entry = add_for(user);
+  // With graphs of its own, a fixed batch needs no patch or further capture.
+  const std::uint64_t fixed = batch.fixed.number;
+  CacheEntry* entry = cache_.find(signature_, hash, fixed);
+  if (entry == nullptr && fixed != 0) {
+    entry = cache_.find_vacant(signature_, hash);
+    if (entry == nullptr && admission_.admits(hash ^ (fixed * golden_ratio), 1)) entry = add_for(fixed);
     if (entry == nullptr) {
       entry = cache_.find(signature_, hash);
     } else {
-      entry->user = user;
+      entry->user = fixed;
       entry->fixed = batch.fixed;
     }
   }
   if (entry == nullptr) {
-    const unsigned times = has_slots ? policy::occurrences_before_slots_share : policy::occurrences_before_building;
-    if (!is_forced_ && !is_fixed && !admission_.admits(hash, times)) return nullptr;
+    if (!is_forced_ && fixed == 0 && !admission_.admits(hash, policy::occurrences_before_building)) return nullptr;
     entry = add_for(0);
   }
 

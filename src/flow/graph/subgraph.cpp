@@ -193,7 +193,6 @@ Op Subgraph::op_of(const Node& node, const Step& step) {
   if (step.op.kind == OpKind::library_call) return {.kind = OpKind::child, .handle = node.captured->native};
   Op op = step.op;
   if (op.kind == OpKind::copy) op.mover = step.copy.mover_in_graph;
-  op.awaits_predecessor = node.is_early_copy;
   return op;
 }
 
@@ -236,13 +235,8 @@ void Subgraph::build(const Batch& batch, bool early_starts) {
   const auto may_be_early = [&](const std::vector<std::uint32_t>& after, bool can_start_early) {
     return early_starts && can_start_early && after.size() == 1;
   };
-  const auto starts_early = [&](std::size_t node) {
-    return nodes_[node].is_early_copy || batch[part_.steps[node]].op.launch.shape.early_start;
-  };
+  const auto starts_early = [&](std::size_t node) { return batch[part_.steps[node]].op.launch.shape.early_start; };
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
-    const Step& step = batch[part_.steps[i]];
-    nodes_[i].is_early_copy =
-        early_starts && step.copy.may_start_early && graphs.can_start_early(op_of(nodes_[i], step));
     if (may_be_early(part_.after[i], starts_early(i))) has_early_follower[part_.after[i][0]] = true;
   }
   if (may_be_early(leaves, body.last_starts_early)) has_early_follower[leaves[0]] = true;
@@ -250,8 +244,7 @@ void Subgraph::build(const Batch& batch, bool early_starts) {
   const auto connect = [&](const std::vector<std::uint32_t>& after, NativeNode to, bool can_start_early) {
     for (const std::uint32_t earlier : after) {
       const Node& from = nodes_[earlier];
-      const bool is_kernel =
-          !from.kernels.empty() || from.is_early_copy || batch[part_.steps[earlier]].op.kind == OpKind::kernel;
+      const bool is_kernel = !from.kernels.empty() || batch[part_.steps[earlier]].op.kind == OpKind::kernel;
       graphs.connect(body.graph, from.kernels.empty() ? from.native : from.kernels.back(), to,
                      is_kernel && may_be_early(after, can_start_early));
     }

@@ -87,8 +87,6 @@ class Subgraph final : public Counted {
     bool is_rehearsed = false;
     /// Its kernels, if they are nodes of the subgraph's own graph; `native` is then the first.
     std::vector<NativeNode> kernels;
-    /// Set when the graph is built, since a patch keeps the edges.
-    bool is_early_copy = false;
   };
 
   /// Its executable is then the capture's own, which CUDA updates and launches sooner than a child graph.
