@@ -11,6 +11,8 @@
 namespace braid::detail {
 namespace {
 
+static_assert(max_fed_streams <= policy::max_address_sets, "each slot must be able to get a graph of its own");
+
 class FeedRun {
  public:
   explicit FeedRun(PipelineRun& run)

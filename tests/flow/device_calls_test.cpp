@@ -60,6 +60,21 @@ TEST_P(DeviceCalls, AGraphThatIsBuiltAfterARehearsalIsUploadedBeforeItsFirstPatc
   EXPECT_EQ(flow.read(x), expected);
 }
 
+TEST_P(DeviceCalls, TheGraphOfABodyAloneIsUploadedBeforeItsFirstUpdate) {
+  const detail::ShortcutScope scope = only_if_on(Shortcut::early_uploads);
+  Flow flow{device, {Mode::graphs}};
+  const Calls calls = calls_among({"instantiate", "upload a graph", "launch a graph"}, [&] {
+    for (Word salt = 1; salt <= 2; ++salt) {
+      record_body(flow, salt);
+      flow.wait();
+    }
+  });
+  Calls wanted{"instantiate", "launch a graph", "instantiate", "upload a graph", "launch a graph"};
+  if (!GetParam()) std::erase(wanted, "upload a graph");
+  EXPECT_EQ(calls, wanted);
+  EXPECT_EQ(flow.read(x), expected);
+}
+
 TEST_P(DeviceCalls, AnExpectedFunctorIsPreparedAgainOnlyIfItsExtentChanges) {
   const Shortcuts unprepared = Shortcuts{}.without(Shortcut::prepared_launches);
   const detail::ShortcutScope scope{GetParam() ? unprepared : unprepared.without(Shortcut::expected_launches)};

@@ -39,7 +39,7 @@ std::string what_is_new(const Batch& batch, const Signature& signature, const Ca
   if (latest == nullptr) return "the first topology";
   if (latest->steps != batch.size())
     return "the number of steps changed from " + std::to_string(latest->steps) + " to " + std::to_string(batch.size());
-  if (signature.words() == latest->words) return "a slot or a fixed batch gets a graph of its own";
+  if (signature.words() == latest->words) return "a fixed batch gets a graph of its own";
   const auto difference = std::ranges::mismatch(signature.words(), latest->words).in1;
   const std::size_t index = signature.step_at(static_cast<std::size_t>(difference - signature.words().begin()));
   if (index == batch.size()) return "the steps' ranges overlap in another way, or a loop's flag or cap changed";
