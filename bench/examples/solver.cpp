@@ -97,7 +97,7 @@ Case cube(int side, int pairs) {
   const double on_streams = std::min(best(times, "hand-tuned"), best(times, "plain"));
   return {
       fmt::format("Heat diffusion in {0} x {0} x {0} cells, 4 subdomains", side),
-      "us a step",
+      "us a time step",
       times,
       {{each_step + " / the best on streams", best(times, each_step) / on_streams, Bound::at_most, 1.05},
        {kept_pair + " / the best on streams", best(times, kept_pair) / on_streams, Bound::at_most, 1.05},

@@ -75,6 +75,12 @@ PEERS = tuple(Pick(Kind.PEER, (peer,), f"{peer}, its better mode") for peer in (
 EVERY_SCALAR = default("braid: every scalar changes")
 GROUPED = (plain(), default("braid: for_each_grouped"))
 WITH_PDL = (plain(), tuned("hand-tuned"), default("braid: defaults"), option("braid: early_start", "early_start"))
+SERVED = (
+    plain(),
+    tuned("hand-tuned"),
+    option("braid: default streams and mode", "priority"),
+    option("braid", "streams = 1"),
+)
 
 CHARTS = {
     "Transfers": (
@@ -165,10 +171,9 @@ CHARTS = {
             (tuned("hand-tuned"), default("braid: defaults"), option("braid", "early_start")),
         ),
         Headline(
-            "A loaded server's median urgent request",
-            "Inference server: the urgent thread's median latency",
-            (plain(), tuned("hand-tuned"), default("braid: default streams and mode"), option("braid", "streams = 1")),
+            "A loaded server's median urgent request", "Inference server: the urgent thread's median latency", SERVED
         ),
+        Headline("Its 99th percentile", "Inference server: the urgent thread's 99th-percentile latency", SERVED),
         Headline("Conjugate gradients", "conjugate_gradients: one solve", WITH_PDL),
         Headline(
             "The tutorial's training loop",
