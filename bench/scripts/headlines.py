@@ -174,6 +174,11 @@ CHARTS = {
             "A loaded server's median urgent request", "Inference server: the urgent thread's median latency", SERVED
         ),
         Headline("Its 99th percentile", "Inference server: the urgent thread's 99th-percentile latency", SERVED),
+        Headline(
+            "Its median with graphs built beforehand",
+            "Inference server with graphs: the urgent thread's median latency",
+            (plain(), tuned("hand-tuned"), option("braid: fixed batches for urgent requests", "replay")),
+        ),
         Headline("Conjugate gradients", "conjugate_gradients: one solve", WITH_PDL),
         Headline(
             "The tutorial's training loop",
