@@ -10,6 +10,7 @@
 #include <cstring>
 #include <map>
 #include <mutex>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -129,8 +130,10 @@ bool stand_in_traces_kernels() { return !ids().empty() && state.kinds[CUPTI_ACTI
 int stand_in_context_waits() { return state.context_waits; }
 
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char** name) {
-  static const auto real = reinterpret_cast<decltype(&cuptiGetCallbackName)>(
-      dlsym(dlopen(BRAID_REAL_CUPTI, RTLD_LAZY | RTLD_DEEPBIND), "cuptiGetCallbackName"));
+  static void* const cupti = dlopen(BRAID_REAL_CUPTI, RTLD_LAZY | RTLD_DEEPBIND);
+  // With a null handle, dlsym would find this function, which would call itself for ever.
+  if (cupti == nullptr) throw std::runtime_error{"cannot load " BRAID_REAL_CUPTI};
+  static const auto real = reinterpret_cast<decltype(&cuptiGetCallbackName)>(dlsym(cupti, "cuptiGetCallbackName"));
   return real(domain, id, name);
 }
 CUptiResult cuptiGetResultString(CUptiResult, const char** text) { return give(text, "an error"); }
