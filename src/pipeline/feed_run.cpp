@@ -25,6 +25,8 @@ class FeedRun {
   FeedRun& operator=(const FeedRun&) = delete;
   ~FeedRun() { feeds_.stop_waiting(); }
 
+  /// Each chunk is a batch. Four in one graph match hand-tuned graphs on small chunks, but a body's plain CUDA calls
+  /// would overtake earlier chunks; and event nodes between graphs cost the host more than their overlap gains.
   void run() {
     for (std::size_t chunk = 0; make_ready(chunk); ++chunk) {
       transfers_.before_body(flow_, chunk);
