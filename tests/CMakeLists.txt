@@ -87,8 +87,9 @@ endif()
 add_subdirectory(docs)
 if(BRAID_BUILD_EXAMPLES)
   add_subdirectory(examples)
-  # Its signal is longer on a GPU.
-  braid_expect(Examples.FilterSignal 0 "(4194304|67108864) samples.*Time .*Stages .*agree" $<TARGET_FILE:filter_signal> filtered.f32)
+  # Its signal is longer on a GPU. Only the host device's line ends in a bracket.
+  braid_expect(Examples.FilterSignal 0 "([)] Signal 4194304|[^)] Signal 67108864) samples.*Time .*Stages .*agree"
+               $<TARGET_FILE:filter_signal> filtered.f32)
 endif()
 if(TARGET two_products)
   add_test(NAME Examples.TwoProducts COMMAND two_products)
